@@ -1,0 +1,7 @@
+"""`python -m harsanyi`."""
+
+import sys
+
+from harsanyi.cli import main
+
+sys.exit(main())

@@ -1,0 +1,140 @@
+"""The one interface to a model, embedded or remote."""
+
+import collections
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from typing import Any, Literal, Protocol, TypedDict, Unpack, overload
+
+from harsanyi.errors import HarsanyiError, InputError, SettingsError
+from harsanyi.results.explanation import Explanation
+from harsanyi.results.parts import ModelInfo, model_info
+from harsanyi.v1 import explanation_pb2
+from harsanyi.v1.model_pb2 import ModelDescription
+from harsanyi.v1.row_pb2 import Row
+from harsanyi.v1.settings_pb2 import Settings
+from harsanyi.wire.cells import read_value, whole
+from harsanyi.wire.names import quoted
+from harsanyi.wire.rows import each_row, to_row
+from harsanyi.wire.settings import to_settings
+
+Outcome = explanation_pb2.Explanation | HarsanyiError
+
+# Rows that are already in memory travel in groups of at most this many rows, and about this many values.
+_GROUP_ROWS, _GROUP_VALUES = 64, 1 << 16
+
+
+class Options(TypedDict, total=False):
+    """The fields of the Settings message, for editors and type checkers. See docs/sdk.md."""
+
+    baseline: Any
+    background: Any
+    target: int | str | None
+    scale: Literal["log_odds", "raw", "probability", "margin"] | None
+    players: Mapping[str, Iterable[str | int] | str | int] | None
+    fixed: Iterable[str | int] | str | int | None
+    selection: Literal["faithful", "salient"] | None
+    max_patterns: int | None
+    fidelity: float | None
+    method: Literal["auto", "exact", "enumerate", "trees"] | None
+    max_evaluations: int | None
+    dividends: bool | None
+    metrics: bool | None
+    seed: int | None
+
+
+class Backend(Protocol):
+    """Messages in, messages out: the engine itself, or a channel to it."""
+
+    def describe(self) -> ModelDescription: ...
+
+    def explain(self, row: Row, settings: Settings) -> explanation_pb2.Explanation: ...
+
+    def explain_many(self, groups: Iterable[Sequence[Row]], settings: Settings) -> Iterator[Outcome]: ...
+
+
+class Model:
+    """Made by `harsanyi.load` or `Client.model`. Threads may share one."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    @functools.cached_property
+    def description(self) -> ModelDescription:
+        """The message with the model's inputs, columns, categories, targets and default settings."""
+        return self._backend.describe()
+
+    @property
+    def info(self) -> ModelInfo:
+        return model_info(self.description.info)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns' names, in order. Empty when the shape of an input is open."""
+        return [column.name for column in self.description.columns]
+
+    @property
+    def targets(self) -> list[int | str]:
+        return [whole(read_value(target)) for target in self.description.targets]
+
+    def explain(self, row: Any, **options: Unpack[Options]) -> Explanation:
+        """Explain an array, a list, a dict or a pandas row."""
+        return Explanation(self._backend.explain(to_row(row), to_settings(options)))
+
+    @overload
+    def explain_many(
+        self, rows: Any, *, errors: Literal["raise"], **options: Unpack[Options]
+    ) -> Iterator[Explanation]: ...
+
+    @overload
+    def explain_many(
+        self, rows: Any, *, errors: Literal["yield"] = ..., **options: Unpack[Options]
+    ) -> Iterator[Explanation | HarsanyiError]: ...
+
+    def explain_many(
+        self, rows: Any, *, errors: str = "yield", **options: Unpack[Options]
+    ) -> Iterator[Explanation | HarsanyiError]:
+        """Explain a DataFrame, an array or any iterable of rows, streamed and in order.
+
+        A bad row yields its error in place of an explanation, and the rest go on. With
+        errors="raise", the first one is raised.
+        """
+        if errors not in ("yield", "raise"):
+            raise SettingsError(f"errors must be 'yield' or 'raise', not {quoted(errors)}.")
+        # An iterator may wait for its next row, so each of its rows is sent at once.
+        size = _GROUP_ROWS if isinstance(rows, Sized) else 1
+        return self._stream(each_row(rows), size, to_settings(options), errors == "raise")
+
+    def _stream(
+        self, rows: Iterator[Any], size: int, settings: Settings, strict: bool
+    ) -> Iterator[Explanation | HarsanyiError]:
+        # A row that has no message still takes its turn, as an empty one whose answer is replaced.
+        faults: collections.deque[InputError | None] = collections.deque()
+        for outcome in self._backend.explain_many(_groups(rows, size, faults), settings):
+            outcome = faults.popleft() or outcome
+            if not isinstance(outcome, HarsanyiError):
+                yield Explanation(outcome)
+            elif strict:
+                raise outcome
+            else:
+                yield outcome
+
+    def __repr__(self) -> str:
+        return f"<harsanyi.Model {self.info.name!r} version {self.info.version}>"
+
+
+def _groups(
+    rows: Iterator[Any], size: int, faults: collections.deque[InputError | None]
+) -> Iterator[list[Row]]:
+    group: list[Row] = []
+    for row in rows:
+        try:
+            group.append(to_row(row))
+            faults.append(None)
+        except InputError as error:
+            group.append(Row())
+            faults.append(error)
+        if len(group) == size or (size > 1 and len(group) * group[-1].ByteSize() > 8 * _GROUP_VALUES):
+            yield group
+            group = []
+    if group:
+        yield group

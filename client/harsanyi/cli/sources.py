@@ -1,0 +1,87 @@
+"""Getting a command's model, options and rows, the same way for a file and a server."""
+
+import argparse
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+import harsanyi
+from harsanyi.cli import options as flags
+from harsanyi.errors import InputError, SettingsError, SetupError
+from harsanyi.tables.reference import align, summarise
+from harsanyi.tables.table import Table, to_table
+from harsanyi.v1.settings_pb2 import STATISTIC_MEAN
+from harsanyi.wire.names import Names
+from harsanyi.wire.rows import from_cells
+
+_STATISTICS = ("median", "mean")
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--server", metavar="ADDR", help="call this server in place of loading a file")
+    flags.add_reference(parser)
+    flags.add_device(parser)
+
+
+def open_model(arguments: argparse.Namespace, name: str) -> tuple[harsanyi.Model, dict[str, Any]]:
+    """The model and the options of each call. On a server, NAME:VERSION pins a version."""
+    options, drop = flags.read_settings(arguments), flags.dropped(arguments)
+    reference = arguments.reference and to_table(arguments.reference)
+    if arguments.server:
+        stem, _, version = name.rpartition(":")
+        client = harsanyi.Client(arguments.server)
+        model = client.model(stem, int(version)) if stem and version.isdecimal() else client.model(name)
+        if reference and "background" not in options and options.get("baseline", "median") in _STATISTICS:
+            options = _with_reference(options, model, reference.drop(drop))
+    else:
+        model = harsanyi.load(name, reference=reference, drop=drop, device=arguments.device)
+    if isinstance(options.get("baseline"), str) and options["baseline"] not in _STATISTICS:
+        rows = read_rows(Path(options["baseline"]), model, drop)
+        if len(rows) > 1:
+            raise SettingsError(
+                f"{options['baseline']} has {len(rows)} rows. A baseline is one; try --background."
+            )
+        options["baseline"] = next(iter(rows))
+    if "background" in options:
+        options["background"] = read_rows(Path(options["background"]), model, drop)
+    return model, options
+
+
+def read_rows(path: Path, model: harsanyi.Model, drop: list[str]) -> Table:
+    """A file may hold more columns than the model takes, if the model's have names."""
+    table = to_table(path)
+    names = Names(table.names)
+    unwanted = [name for name in (*drop, *model.description.ignored) if names.find(name) is not None]
+    try:
+        return align(table.drop(unwanted), model.description)
+    except InputError as error:
+        raise InputError(f"In {path}: {error}") from None
+
+
+@contextlib.contextmanager
+def output_to(path: Path | None) -> Iterator[TextIO]:
+    if path is None:
+        yield sys.stdout
+        return
+    try:
+        with path.open("w", encoding="utf-8") as stream:
+            yield stream
+    except OSError as error:
+        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _with_reference(options: dict[str, Any], model: harsanyi.Model, reference: Table) -> dict[str, Any]:
+    """What `load(reference=...)` derives, worked out here so that the data stays here."""
+    description = model.description
+    if not description.columns:
+        raise SettingsError(
+            "The model's shapes are open, so --reference cannot be matched to it. Use --baseline."
+        )
+    table = align(reference, description)
+    summaries, groups = summarise(table, description.columns)
+    stored = "mean" if description.defaults.baseline_statistic == STATISTIC_MEAN else "median"
+    cells = [getattr(summary, options.get("baseline", stored)) for summary in summaries]
+    derived = {"players": groups} if groups and not description.defaults.HasField("players") else {}
+    return derived | options | {"baseline": from_cells(cells, table.names)}

@@ -1,0 +1,1 @@
+"""Read-only views of an Explanation message, and its text and JSON forms."""

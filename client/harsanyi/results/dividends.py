@@ -1,0 +1,60 @@
+"""All dividends, as a mapping that decodes only what is asked for."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from harsanyi.v1 import explanation_pb2 as pb
+
+Coalition = tuple[int, ...]
+
+
+class Dividends(Mapping[Coalition, float]):
+    """From a sorted tuple of players to I(S). A coalition that is not among the keys reads as 0."""
+
+    def __init__(self, message: pb.Dividends, players: int) -> None:
+        self._message, self._players = message, players
+        self._values = np.frombuffer(message.values, "<f8")
+        self._bits = {player: 1 << bit for bit, player in enumerate(message.power_set.players)}
+        self._listed = message.HasField("listed")
+
+    def __getitem__(self, coalition: Iterable[int]) -> float:
+        index = self._index(coalition)
+        return 0.0 if index is None else float(self._values[index])
+
+    def __contains__(self, coalition: object) -> bool:
+        try:
+            return self._index(coalition) is not None  # type: ignore[arg-type]
+        except KeyError:
+            return False
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __iter__(self) -> Iterator[Coalition]:
+        if self._listed:
+            players = iter(np.frombuffer(self._message.listed.players, "<u4").tolist())
+            sizes = np.frombuffer(self._message.listed.sizes, "<u4").tolist()
+            return (tuple(itertools.islice(players, size)) for size in sizes)
+        return (tuple(p for p, bit in self._bits.items() if index & bit) for index in range(len(self)))
+
+    def to_numpy(self) -> np.ndarray:
+        """The dividends in the order of the keys, without a copy."""
+        return self._values
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} dividends>"
+
+    @functools.cached_property
+    def _places(self) -> dict[Coalition, int]:
+        return {coalition: index for index, coalition in enumerate(self)}
+
+    def _index(self, coalition: Iterable[int]) -> int | None:
+        players = set(coalition) if isinstance(coalition, Iterable) else {None}
+        if not all(player in range(self._players) for player in players):
+            raise KeyError(coalition)
+        if self._listed:
+            return self._places.get(tuple(sorted(players)))  # type: ignore[type-var,arg-type]
+        return sum(self._bits[player] for player in players) if players <= self._bits.keys() else None  # type: ignore[index]

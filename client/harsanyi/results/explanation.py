@@ -1,0 +1,209 @@
+"""The result of `explain`."""
+
+import functools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from harsanyi.errors import InputError
+from harsanyi.results import documents, text
+from harsanyi.results.dividends import Dividends
+from harsanyi.results.graph import Graph, read_graph
+from harsanyi.results.parts import Metrics, ModelInfo, Pattern, model_info
+from harsanyi.v1 import explanation_pb2 as pb
+from harsanyi.v1 import settings_pb2
+from harsanyi.wire.cells import Cell, read_value, whole
+from harsanyi.wire.names import choices, quoted
+from harsanyi.wire.rows import cells_of
+from harsanyi.wire.settings import to_options, word
+
+if TYPE_CHECKING:
+    import networkx
+
+
+class Explanation:
+    """A read-only view of the protobuf message, so that embedded and remote answers cannot differ.
+
+    base_value + the patterns' weights + residual = value. `print` gives the text form.
+    """
+
+    message: pb.Explanation
+
+    def __init__(self, message: pb.Explanation) -> None:
+        self.__dict__["message"] = message
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("An Explanation is read-only.")
+
+    @property
+    def value(self) -> float:
+        """v(N), the score of the row."""
+        return self.message.value
+
+    @property
+    def base_value(self) -> float:
+        """v(∅), the score of the baseline."""
+        return self.message.base_value
+
+    @property
+    def residual(self) -> float:
+        return self.message.residual
+
+    @functools.cached_property
+    def players(self) -> list[str]:
+        return list(self.message.players)
+
+    @property
+    def shapley(self) -> np.ndarray:
+        return np.array(self.message.shapley)
+
+    @functools.cached_property
+    def patterns(self) -> tuple[Pattern, ...]:
+        """By falling absolute weight."""
+        return tuple(
+            Pattern(
+                tuple(entry.players),
+                tuple(self.players[player] for player in entry.players),
+                word(pb.PatternKind.DESCRIPTOR, entry.kind),  # type: ignore[arg-type]
+                entry.weight,
+                _optional(entry, "dividend"),
+            )
+            for entry in self.message.patterns
+        )
+
+    @functools.cached_property
+    def graph(self) -> Graph:
+        return read_graph(self)
+
+    @property
+    def dummies(self) -> tuple[int, ...]:
+        """The players that equal their baseline."""
+        return tuple(self.message.dummies)
+
+    @functools.cached_property
+    def dividends(self) -> Dividends | None:
+        """None unless asked for with dividends=True."""
+        asked = self.message.HasField("dividends")
+        return Dividends(self.message.dividends, len(self.players)) if asked else None
+
+    @property
+    def fidelity(self) -> float:
+        """R² of the graph against the model over all coalitions."""
+        return self.message.fidelity
+
+    @property
+    def fidelity_error(self) -> float | None:
+        """The standard error of an estimated fidelity; None for an exact one."""
+        return _optional(self.message, "fidelity_error")
+
+    @property
+    def metrics(self) -> Metrics | None:
+        """None unless asked for with metrics=True."""
+        asked = self.message.HasField("metrics")
+        return (
+            Metrics(*(_optional(self.message.metrics, name) for name in Metrics._fields)) if asked else None
+        )
+
+    @property
+    def exact(self) -> bool:
+        return self.message.exact
+
+    @property
+    def method(self) -> str:
+        return word(settings_pb2.Method.DESCRIPTOR, self.message.method)
+
+    @property
+    def evaluations(self) -> int:
+        return self.message.evaluations
+
+    @property
+    def target(self) -> int | str:
+        return whole(read_value(self.message.target))  # type: ignore[no-any-return]
+
+    @property
+    def scale(self) -> str:
+        return word(settings_pb2.Scale.DESCRIPTOR, self.message.scale)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.message.columns)
+
+    @functools.cached_property
+    def input(self) -> list[Cell]:
+        """The row, in column order."""
+        return cells_of(self.message.input)
+
+    @functools.cached_property
+    def baseline(self) -> list[Cell] | None:
+        """A row in column order; None under a background."""
+        settings = self.message.settings
+        return cells_of(settings.baseline) if settings.HasField("baseline") else None
+
+    @property
+    def model(self) -> ModelInfo:
+        return model_info(self.message.model)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options in force: `model.explain(e.input, **e.settings)` repeats this explanation."""
+        return to_options(self.message.settings)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return dict(sorted(self.message.versions.items()))
+
+    def columns_of(self, player: int) -> list[int]:
+        return self._columns_by_player[player]
+
+    def values_of(self, player: int) -> tuple[Any, Any]:
+        """A player's value and baseline: a cell each, or tuples of them for a group of columns."""
+        columns = self.columns_of(player)
+
+        def pick(row: list[Cell] | None) -> Any:
+            return row and (row[columns[0]] if len(columns) == 1 else tuple(row[c] for c in columns))
+
+        return pick(self.input), pick(self.baseline)
+
+    def predict(self, players: Iterable[int | str]) -> float:
+        """The graph's score when only these players, by index or name, are present."""
+        present = {self._player(player) for player in ([players] if isinstance(players, str) else players)}
+        return self.base_value + sum(p.weight for p in self.patterns if present.issuperset(p.players))
+
+    def to_networkx(self) -> "networkx.DiGraph[int]":
+        return self.graph.to_networkx()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form, under the names of these fields."""
+        return documents.to_document(self)
+
+    def __str__(self) -> str:
+        return text.render(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<harsanyi.Explanation value={self.value:.6g} base_value={self.base_value:.6g} "
+            f"patterns={len(self.message.patterns)} fidelity={self.fidelity:.3f}>"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Explanation, (self.message,)
+
+    @functools.cached_property
+    def _columns_by_player(self) -> list[list[int]]:
+        # The extra last list takes the fixed columns.
+        columns: list[list[int]] = [[] for _ in range(len(self.players) + 1)]
+        for column, player in enumerate(self.message.column_players):
+            columns[player].append(column)
+        return columns[:-1]
+
+    def _player(self, player: int | str) -> int:
+        if isinstance(player, str) and player in self.players:
+            return self.players.index(player)
+        if not isinstance(player, str | bool | np.bool_) and player in range(len(self.players)):
+            return int(player)
+        raise InputError(f"There is no player {quoted(player)}. {choices(player, self.players)}")
+
+
+def _optional(message: Any, field: str) -> float | None:
+    return getattr(message, field) if message.HasField(field) else None

@@ -1,0 +1,36 @@
+"""The small parts of an explanation."""
+
+from typing import Literal, NamedTuple
+
+from harsanyi.v1 import model_pb2
+
+
+class Pattern(NamedTuple):
+    """A set of players that adds `weight` to the score when all of them are present."""
+
+    players: tuple[int, ...]
+    names: tuple[str, ...]
+    kind: Literal["and"]
+    weight: float
+    dividend: float | None
+
+
+class Metrics(NamedTuple):
+    """The paper's measures. One is None where its denominator is 0."""
+
+    r_k: float | None
+    q_k: float | None
+    non_objectiveness: float | None
+    non_objectiveness_error: float | None  # set only when non_objectiveness is an estimate
+
+
+class ModelInfo(NamedTuple):
+    name: str
+    version: int
+    sha256: str
+    provider: str
+    output: str
+
+
+def model_info(message: model_pb2.ModelInfo) -> ModelInfo:
+    return ModelInfo(*(getattr(message, field) for field in ModelInfo._fields))

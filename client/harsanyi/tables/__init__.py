@@ -1,0 +1,1 @@
+"""Data files and reference data. The client needs them too, to work against a remote model."""

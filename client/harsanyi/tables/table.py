@@ -1,0 +1,111 @@
+"""Rows held by column."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from harsanyi.errors import InputError
+from harsanyi.tables.files import read_csv
+from harsanyi.v1.row_pb2 import Row
+from harsanyi.wire.cells import is_missing
+from harsanyi.wire.names import Names, choices, quoted
+from harsanyi.wire.rows import each_row, from_cells, is_frame, label_names
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]  # empty when the columns have none
+    columns: list[np.ndarray]
+    # The categories of each pandas categorical column, in pandas' order.
+    declared: Mapping[str, list[Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __iter__(self) -> Iterator[Row]:
+        for cells in zip(*(column.tolist() for column in self.columns), strict=True):
+            yield from_cells(cells, self.names)
+
+    def position(self, name: str) -> int:
+        index = Names(self.names).find(name)
+        if index is None:
+            remedy = choices(name, self.names) if self.names else "Its columns have no names."
+            raise InputError(f"The data has no column {quoted(name)}. {remedy}")
+        return index
+
+    def pick(self, positions: Sequence[int]) -> "Table":
+        names = [self.names[i] for i in positions] if self.names else []
+        return Table(names, [self.columns[i] for i in positions], self.declared)
+
+    def select(self, names: Sequence[str]) -> "Table":
+        """These columns, in this order, under the table's own spelling."""
+        return self.pick([i for i in Names(names).locate(self.names, ignored=None) if i is not None])
+
+    def drop(self, names: Sequence[str]) -> "Table":
+        dropped = {self.position(name) for name in names}
+        return self.pick([i for i in range(len(self.columns)) if i not in dropped])
+
+    def take(self, rows: Any) -> "Table":
+        return Table(self.names, [column[rows] for column in self.columns], self.declared)
+
+
+def to_table(data: Any) -> Table:
+    """From a CSV file's path, a DataFrame, an array, a dict of columns or a list of rows."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        table = Table(*read_csv(data))
+    elif is_frame(data):
+        series = {i: data.iloc[:, i] for i in range(data.shape[1])}
+        declared = {str(s.name): list(s.cat.categories) for s in series.values() if hasattr(s, "cat")}
+        table = Table(label_names(data.columns), [_column(s.to_numpy()) for s in series.values()], declared)
+    elif isinstance(data, Mapping):
+        table = _from_tensors(data)
+    elif hasattr(data, "__array__"):
+        table = Table([], _split(np.asarray(data)))
+    else:
+        table = _from_rows(list(each_row(data)))
+    if not table.columns or not len(table):
+        raise InputError("The data has no rows.")
+    if len({len(column) for column in table.columns}) > 1:
+        raise InputError("The data's columns differ in length.")
+    return table
+
+
+def element_names(tensor: str, shape: Sequence[int]) -> list[str]:
+    """The names of a tensor's columns."""
+    if np.prod(shape) == 1:
+        return [tensor]
+    return [f"{tensor}[{','.join(map(str, index))}]" for index in np.ndindex(*shape)]
+
+
+def _from_tensors(tensors: Mapping[Any, Any]) -> Table:
+    arrays = {str(name): np.asarray(tensor) for name, tensor in tensors.items()}
+    columns = [column for array in arrays.values() for column in _split(array)]
+    return Table([n for name, array in arrays.items() for n in element_names(name, array.shape[1:])], columns)
+
+
+def _from_rows(rows: list[Any]) -> Table:
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        if any(row.keys() != rows[0].keys() for row in rows):
+            raise InputError("The data's rows differ in their columns.")
+        return _from_tensors({name: np.array([row[name] for row in rows], object) for name in rows[0]})
+    if len({np.shape(np.array(row, object)) for row in rows}) > 1:
+        raise InputError("The data's rows differ in length.")
+    return Table([], _split(np.array(rows, object)))
+
+
+def _split(array: np.ndarray) -> list[np.ndarray]:
+    if array.ndim == 0 or array.size == 0:
+        raise InputError("The data has no rows.")
+    return [_column(column) for column in array.reshape(len(array), -1).T]
+
+
+def _column(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind in "fiub":
+        return values
+    cells = (None if is_missing(cell) else cell for cell in values.tolist())
+    return np.fromiter((cell.item() if isinstance(cell, np.generic) else cell for cell in cells), object)

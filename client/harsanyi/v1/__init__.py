@@ -1,0 +1,1 @@
+"""Stubs generated from proto/harsanyi/v1 by `make proto`."""

@@ -1,0 +1,86 @@
+from google.protobuf import struct_pb2 as _struct_pb2
+from harsanyi.v1 import row_pb2 as _row_pb2
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Statistic(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    STATISTIC_UNSPECIFIED: _ClassVar[Statistic]
+    STATISTIC_MEDIAN: _ClassVar[Statistic]
+    STATISTIC_MEAN: _ClassVar[Statistic]
+
+class Scale(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SCALE_UNSPECIFIED: _ClassVar[Scale]
+    SCALE_LOG_ODDS: _ClassVar[Scale]
+    SCALE_RAW: _ClassVar[Scale]
+    SCALE_PROBABILITY: _ClassVar[Scale]
+    SCALE_MARGIN: _ClassVar[Scale]
+
+class Selection(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SELECTION_UNSPECIFIED: _ClassVar[Selection]
+    SELECTION_FAITHFUL: _ClassVar[Selection]
+    SELECTION_SALIENT: _ClassVar[Selection]
+
+class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    METHOD_UNSPECIFIED: _ClassVar[Method]
+    METHOD_AUTO: _ClassVar[Method]
+    METHOD_EXACT: _ClassVar[Method]
+    METHOD_ENUMERATE: _ClassVar[Method]
+    METHOD_TREES: _ClassVar[Method]
+STATISTIC_UNSPECIFIED: Statistic
+STATISTIC_MEDIAN: Statistic
+STATISTIC_MEAN: Statistic
+SCALE_UNSPECIFIED: Scale
+SCALE_LOG_ODDS: Scale
+SCALE_RAW: Scale
+SCALE_PROBABILITY: Scale
+SCALE_MARGIN: Scale
+SELECTION_UNSPECIFIED: Selection
+SELECTION_FAITHFUL: Selection
+SELECTION_SALIENT: Selection
+METHOD_UNSPECIFIED: Method
+METHOD_AUTO: Method
+METHOD_EXACT: Method
+METHOD_ENUMERATE: Method
+METHOD_TREES: Method
+
+class Settings(_message.Message):
+    __slots__ = ("baseline", "baseline_statistic", "background", "target", "scale", "players", "fixed", "selection", "max_patterns", "fidelity", "method", "max_evaluations", "dividends", "metrics", "seed")
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_STATISTIC_FIELD_NUMBER: _ClassVar[int]
+    BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    FIXED_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    MAX_PATTERNS_FIELD_NUMBER: _ClassVar[int]
+    FIDELITY_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    MAX_EVALUATIONS_FIELD_NUMBER: _ClassVar[int]
+    DIVIDENDS_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    baseline: _row_pb2.Row
+    baseline_statistic: Statistic
+    background: _row_pb2.Rows
+    target: _struct_pb2.Value
+    scale: Scale
+    players: _struct_pb2.Struct
+    fixed: _struct_pb2.ListValue
+    selection: Selection
+    max_patterns: int
+    fidelity: float
+    method: Method
+    max_evaluations: int
+    dividends: bool
+    metrics: bool
+    seed: int
+    def __init__(self, baseline: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., baseline_statistic: _Optional[_Union[Statistic, str]] = ..., background: _Optional[_Union[_row_pb2.Rows, _Mapping]] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., players: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., fixed: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., selection: _Optional[_Union[Selection, str]] = ..., max_patterns: _Optional[int] = ..., fidelity: _Optional[float] = ..., method: _Optional[_Union[Method, str]] = ..., max_evaluations: _Optional[int] = ..., dividends: bool = ..., metrics: bool = ..., seed: _Optional[int] = ...) -> None: ...

@@ -1,0 +1,80 @@
+"""Arrays, lists, dicts and pandas objects as Row messages."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from harsanyi.errors import InputError
+from harsanyi.v1.row_pb2 import Row, Shape
+from harsanyi.wire.cells import Cell, read_value, write_value
+from harsanyi.wire.names import quoted
+
+
+def is_frame(data: object) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "itertuples")
+
+
+def label_names(labels: Iterable[Any]) -> list[str]:
+    """Column names from pandas labels. Its default labels 0, 1, 2, ... name nothing."""
+    labels = list(labels)
+    return [] if labels == list(range(len(labels))) else [str(label) for label in labels]
+
+
+def to_row(data: Any) -> Row:
+    if isinstance(data, Row):
+        return data
+    if isinstance(data, np.ndarray):
+        return _from_array(data)
+    if isinstance(data, Mapping):
+        row = Row()
+        row.columns.SetInParent()
+        for name, cell in data.items():
+            write_value(row.columns.fields[str(name)], cell)
+        return row
+    if is_frame(data):
+        if len(data) != 1:
+            raise InputError(f"Expected one row, but the DataFrame has {len(data)}. Use explain_many.")
+        return to_row(next(each_row(data)))
+    if hasattr(data, "index") and hasattr(data, "to_numpy"):
+        row = _from_array(data.to_numpy())
+        row.names.extend(label_names(data.index))
+        return row
+    if isinstance(data, list | tuple):
+        # As objects, numbers beside strings stay numbers.
+        return _from_array(np.array(data, dtype=object))
+    if hasattr(data, "__array__"):
+        return _from_array(np.asarray(data))
+    raise InputError(f"Cannot use {quoted(data)} as a row. Give an array, a list, a dict or a pandas row.")
+
+
+def from_cells(cells: Sequence[Any], names: Sequence[str] = ()) -> Row:
+    if all(isinstance(cell, float) for cell in cells):
+        return Row(numbers=cells, names=names)
+    row = Row(names=names)
+    for cell in cells:
+        write_value(row.values.add(), cell)
+    return row
+
+
+def cells_of(row: Row) -> list[Cell]:
+    """The cells of a row that is in column order."""
+    return list(row.numbers) or [read_value(value) for value in row.values]
+
+
+def each_row(data: Any) -> Iterator[Any]:
+    """The rows of a table or an iterable, each in a form that `to_row` takes."""
+    if is_frame(data):
+        names = label_names(data.columns)
+        return (from_cells(cells, names) for cells in data.itertuples(index=False, name=None))
+    if isinstance(data, Mapping | str) or not isinstance(data, Iterable):
+        raise InputError(f"Cannot use {quoted(data)} as rows. Give a DataFrame, an array or a list of rows.")
+    return iter(data)
+
+
+def _from_array(array: np.ndarray) -> Row:
+    cells = array.ravel().tolist()
+    row = Row(numbers=cells) if array.dtype.kind == "f" else from_cells(cells)
+    if array.ndim > 1:
+        row.shapes.append(Shape(sizes=array.shape))
+    return row

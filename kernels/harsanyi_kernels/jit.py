@@ -1,0 +1,42 @@
+"""How kernels are compiled, and the array types that they share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Int32s = NDArray[np.int32]
+Words = NDArray[np.uint64]
+Bools = NDArray[np.bool_]
+Sizes = NDArray[np.uint16]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile serially and without fastmath.
+
+    numba's parallel mode can abort the process when request threads share it, and dividends are
+    alternating sums whose order must not change.
+    """
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a helper into its callers, which saves counting references to its arrays."""
+    return cast(_Function, numba.njit(inline="always")(function))
+
+
+def _popcount(_context: Any, word: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(word), emit
+
+
+popcount: Callable[[Any], int] = intrinsic(_popcount)

@@ -1,0 +1,127 @@
+"""A model's columns at given shapes, and reading rows against them."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harsanyi.errors import InputError
+from harsanyi.tables.table import element_names
+from harsanyi.v1.model_pb2 import Category
+from harsanyi.v1.row_pb2 import Row, Shape
+from harsanyi.wire.cells import is_missing, read_value
+from harsanyi.wire.names import Names, listed, quoted
+from harsanyi.wire.rows import cells_of, from_cells
+from harsanyi_server.engine.data.columns import Column, Reading
+from harsanyi_server.model.signature import Shapes, Signature, Tensors, column_ranges
+
+
+class Record(NamedTuple):
+    message: Row  # in column order
+    tensors: Tensors
+    categories: Sequence[Category] = ()
+
+
+def default_names(signature: Signature, shapes: Shapes) -> list[str]:
+    if len(shapes) == 1 and len(shapes[0]) == 1 and shapes[0][0] > 1:
+        return [f"x{index}" for index in range(shapes[0][0])]
+    inputs = zip(signature.inputs, shapes, strict=True)
+    return [name for entry, shape in inputs for name in element_names(entry.name, shape)]
+
+
+class Schema:
+    def __init__(
+        self, signature: Signature, shapes: Shapes, columns: list[Column], named: bool, ignored: Sequence[str]
+    ) -> None:
+        self.signature, self.shapes, self.columns = signature, shapes, columns
+        self.named = named
+        self.names = Names([column.name for column in columns])
+        self.ranges = column_ranges(shapes)
+        self.tensor_names = Names([entry.name for entry in signature.inputs])
+        self._ignored = ignored
+        self._plain = all(column.plain for column in columns)
+        self._locate = functools.lru_cache(maxsize=64)(self._locate_names)
+
+    def read(self, row: Row, optional: Collection[int] = ()) -> Record:
+        """`optional` columns may be missing; the tensors then hold placeholders."""
+        if row.HasField("columns") + bool(row.values) + bool(row.numbers) > 1:
+            raise InputError("A row sets more than one of columns, values and numbers. Use one.")
+        if len(row.shapes) == len(self.shapes) == 1:
+            self._check_shape(0, row.shapes[0].sizes)
+        if self._plain and not row.names and len(row.numbers) == len(self.columns) and not row.shapes:
+            # A number that is too large for its column takes the slow way, which names it.
+            with contextlib.suppress(FloatingPointError), np.errstate(over="raise"):
+                if self.signature.shapes:
+                    return Record(row, self._tensors(np.array(row.numbers)))
+        readings = [
+            Reading(None, column.placeholder) if index in optional and is_missing(cell) else column.read(cell)
+            for index, (column, cell) in enumerate(
+                zip(self.columns, self._in_order(row, optional), strict=True)
+            )
+        ]
+        message = from_cells([reading.recorded for reading in readings])
+        if self.signature.shapes is None:
+            message.shapes.extend(Shape(sizes=shape) for shape in self.shapes)
+        categories = [reading.category for reading in readings if reading.category]
+        return Record(message, self._tensors([reading.fed for reading in readings]), categories)
+
+    def _tensors(self, cells: Any) -> Tensors:
+        parts = zip(self.signature.inputs, self.shapes, self.ranges, strict=True)
+        return tuple(np.array(cells[part], entry.dtype).reshape(1, *shape) for entry, shape, part in parts)
+
+    def _in_order(self, row: Row, optional: Collection[int]) -> list[Any]:
+        names, cells = self._by_name(row) if row.HasField("columns") else (list(row.names), cells_of(row))
+        if names and len(names) != len(cells):
+            raise InputError(f"The row has {len(names)} names for {len(cells)} values.")
+        if names or row.HasField("columns"):
+            places = self._locate(tuple(names), frozenset(optional))
+            return [None if place is None else cells[place] for place in places]
+        if len(cells) != len(self.columns):
+            raise InputError(
+                f"The row has {len(cells)} values, but the model takes {len(self.columns)}: "
+                f"{listed(self.names.names)}."
+            )
+        return cells
+
+    def _by_name(self, row: Row) -> tuple[list[str], list[Any]]:
+        """The names and cells, with whole tensors spread over their columns."""
+        names, cells = [], []
+        for name, value in sorted(row.columns.fields.items()):
+            cell = read_value(value)
+            whole = isinstance(cell, list) or self.names.find(name) is None
+            tensor = self.tensor_names.find(name) if whole else None
+            if tensor is None:
+                names.append(name)
+                cells.append(cell)
+                continue
+            # One value stands for a tensor that is full of it.
+            array = (
+                np.array(cell, object)
+                if isinstance(cell, list)
+                else np.full(self.shapes[tensor], cell, object)
+            )
+            self._check_shape(tensor, array.shape)
+            names += self.names.names[self.ranges[tensor]]
+            cells += array.ravel().tolist()
+        return names, cells
+
+    def _check_shape(self, tensor: int, given: Sequence[int]) -> None:
+        """Axes of size 1 do not matter, and a flat list is read in the tensor's order."""
+        wanted = self.shapes[tensor]
+        essential = [[size for size in shape if size != 1] for shape in (given, wanted)]
+        if essential[0] not in (essential[1], [math.prod(wanted)]):
+            raise InputError(
+                f"Input {quoted(self.signature.inputs[tensor].name)} takes one row of shape {wanted}, not "
+                f"{tuple(given)}. For several rows, use explain_many."
+            )
+
+    def _locate_names(self, names: tuple[str, ...], optional: frozenset[int]) -> list[int | None]:
+        if not self.named and names and all(self.names.find(name) is None for name in names):
+            raise InputError(
+                f"The model's columns have no names, so {listed(names)} cannot be matched. Give the values in "
+                "column order, or name the columns with `harsanyi init` or `load(columns=...)`."
+            )
+        return self.names.locate(names, self._ignored, optional)

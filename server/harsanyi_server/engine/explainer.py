@@ -1,0 +1,106 @@
+"""One loaded model, answering requests. The embedded SDK and the gRPC service both call this."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from harsanyi.errors import HarsanyiError, SettingsError
+from harsanyi.v1 import model_pb2 as pb
+from harsanyi.v1.explanation_pb2 import Explanation
+from harsanyi.v1.row_pb2 import Row
+from harsanyi.v1.settings_pb2 import Settings
+from harsanyi.wire.cells import to_value
+from harsanyi.wire.settings import overlay
+from harsanyi_server.engine.answers import Answers
+from harsanyi_server.engine.data.layouts import Layouts
+from harsanyi_server.engine.data.schema import Schema
+from harsanyi_server.engine.limits import check_settings
+from harsanyi_server.engine.plans import Plan, Progress
+from harsanyi_server.engine.routes.choice import Router
+from harsanyi_server.engine.scores import Scoring
+from harsanyi_server.engine.setup.config import Config
+from harsanyi_server.model.loading import Model
+
+
+def unwatched(done: int, due: int) -> None:
+    """The progress of work that nobody follows or cancels."""
+
+
+class Prepared(NamedTuple):
+    plan: Plan
+    router: Router
+    answers: Answers
+
+
+class Explainer:
+    def __init__(
+        self, model: Model, config: Config, layouts: Layouts, defaults: Settings, name: str, version: int
+    ) -> None:
+        self.model, self.config, self.layouts, self.defaults = model, config, layouts, defaults
+        self.info = pb.ModelInfo(
+            name=name, version=version, sha256=model.sha256, provider=model.provider, output=model.head.output
+        )
+        self._default_names = absence_names(defaults)
+        self._prepared = functools.lru_cache(maxsize=16)(self._prepare)
+
+    def describe(self) -> pb.ModelDescription:
+        schema = self.layouts.default
+        return pb.ModelDescription(
+            info=self.info,
+            inputs=[
+                pb.Input(name=e.name, dtype=e.dtype.name, shape=e.shape) for e in self.model.signature.inputs
+            ],
+            columns=[column.describe() for column in schema.columns] if schema else [],
+            named=bool(schema and schema.named),
+            ignored=self.config.ignored,
+            targets=map(to_value, self.scoring(self.defaults.scale).labels),
+            defaults=self.defaults,
+            notes=self.model.notes,
+        )
+
+    def scoring(self, scale: int) -> Scoring:
+        return Scoring(self.model, self.config.classes, scale, has_target=True)
+
+    def prepare(self, row: Row, settings: Settings) -> Prepared:
+        return self._prepared(self._schema(row, settings), settings.SerializeToString(deterministic=True))
+
+    def explain(self, row: Row, settings: Settings, progress: Progress = unwatched) -> Explanation:
+        return _explain(self.prepare(row, settings), row, progress)
+
+    def explain_many(
+        self, groups: Iterable[Sequence[Row]], settings: Settings, progress: Progress = unwatched
+    ) -> Iterator[Explanation | HarsanyiError]:
+        """A row's own error takes its place. Bad settings would fail every row, so they are raised."""
+        key = settings.SerializeToString(deterministic=True)
+        for row in itertools.chain.from_iterable(groups):
+            try:
+                yield _explain(self._prepared(self._schema(row, settings), key), row, progress)
+            except SettingsError:
+                raise
+            except HarsanyiError as error:
+                yield error
+
+    def _schema(self, row: Row, settings: Settings) -> Schema:
+        return self.layouts.for_row(row, self._default_names or absence_names(settings))
+
+    def _prepare(self, schema: Schema, changes: bytes) -> Prepared:
+        settings = overlay(self.defaults, Settings.FromString(changes))
+        check_settings(settings)
+        plan = Plan(self.model, self.config, schema, settings)
+        return Prepared(plan, Router(plan), Answers(plan, self.info))
+
+
+def absence_names(settings: Settings) -> Sequence[str]:
+    """The column names that a baseline or background brings along."""
+    kind = settings.WhichOneof("absence")
+    if kind == "background" and settings.background.rows:
+        return settings.background.rows[0].names
+    return settings.baseline.names if kind == "baseline" else ()
+
+
+def _explain(prepared: Prepared, row: Row, progress: Progress) -> Explanation:
+    record = prepared.plan.schema.read(row)
+    game = prepared.plan.game(record.tensors)
+    route = prepared.router.route(game)
+    return prepared.answers.answer(game, record, route, route.run(progress))

@@ -1,0 +1,1 @@
+"""Dividends, whatever route gave them, and what is computed from them."""

@@ -1,0 +1,123 @@
+"""The coalitions on which a game's dividends are stored: all subsets of some players, or a sparse list."""
+
+import functools
+from typing import Protocol
+
+import numpy as np
+
+from harsanyi.v1 import explanation_pb2 as pb
+from harsanyi_kernels import tables, transforms, trie
+
+# Closing a family costs about 40 ns and 16 bytes a link.
+MAX_LINKS = 1 << 23
+_SMALL_TABLE = 20
+
+
+class Family(Protocol):
+    """An array over a family has one entry for each coalition. Entry 0 is the empty one."""
+
+    @property
+    def sizes(self) -> np.ndarray: ...
+
+    def members(self, indices: np.ndarray) -> np.ndarray:
+        """The member matrix of some entries."""
+
+    def shapley(self, dividends: np.ndarray) -> np.ndarray: ...
+
+    def closed(self) -> "ClosedFamily | None":
+        """This family followed by its missing subsets, or None if those are too many."""
+
+    def as_table(self, values: np.ndarray) -> np.ndarray | None:
+        """The values over every subset of the players that occur, or None if those are too many."""
+
+    def encode(self, dividends: np.ndarray) -> pb.Dividends: ...
+
+
+class ClosedFamily(Family, Protocol):
+    """Holds every subset of its coalitions, so that both sums can run in place."""
+
+    def sum_subsets(self, values: np.ndarray) -> None: ...
+
+    def sum_supersets(self, values: np.ndarray) -> None: ...
+
+
+@functools.cache
+def _shared_sizes() -> np.ndarray:
+    return tables.coalition_sizes(_SMALL_TABLE)
+
+
+class PowerSet:
+    """Every subset of `live`, some of `players` players. Bit b of an index stands for live[b]."""
+
+    def __init__(self, live: np.ndarray, players: int) -> None:
+        self.live, self.players = live, players
+        small = len(live) <= _SMALL_TABLE
+        self.sizes = _shared_sizes()[: 1 << len(live)] if small else tables.coalition_sizes(len(live))
+
+    sum_subsets = staticmethod(transforms.zeta)
+    sum_supersets = staticmethod(transforms.superset_sums)
+
+    def members(self, indices: np.ndarray) -> np.ndarray:
+        return tables.members(indices, self.live)
+
+    def shapley(self, dividends: np.ndarray) -> np.ndarray:
+        values = np.zeros(self.players)
+        values[self.live] = tables.shapley(dividends)
+        return values
+
+    def closed(self) -> "PowerSet":
+        return self
+
+    def as_table(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def encode(self, dividends: np.ndarray) -> pb.Dividends:
+        return pb.Dividends(values=_little_endian(dividends, "f8"), power_set={"players": self.live.tolist()})
+
+
+class Trie:
+    """See `harsanyi_kernels.trie`."""
+
+    def __init__(self, keys: np.ndarray, players: int) -> None:
+        self.keys, self.players = keys, players
+        self.sizes = trie.coalition_sizes(keys)
+
+    def members(self, indices: np.ndarray) -> np.ndarray:
+        return trie.members(indices, self.keys, self.sizes)
+
+    def shapley(self, dividends: np.ndarray) -> np.ndarray:
+        return trie.shapley(dividends, self.keys, self.sizes, self.players)
+
+    def closed(self) -> "ClosedTrie | None":
+        if len(self.keys) > MAX_LINKS // 4:
+            return None
+        keys, links = trie.close(self.keys, self.players, MAX_LINKS)
+        return ClosedTrie(keys, self.players, links) if len(keys) else None
+
+    def as_table(self, values: np.ndarray) -> np.ndarray | None:
+        live, bits = np.unique(self.keys[1:] & trie.PLAYER, return_inverse=True)
+        return trie.as_table(values, self.keys, bits, len(live)) if len(live) <= _SMALL_TABLE else None
+
+    def encode(self, dividends: np.ndarray) -> pb.Dividends:
+        kept, sizes, players = trie.listing(dividends, self.keys, self.sizes)
+        listed = pb.CoalitionList(sizes=_little_endian(sizes, "u4"), players=_little_endian(players, "u4"))
+        return pb.Dividends(values=_little_endian(kept, "f8"), listed=listed)
+
+
+class ClosedTrie(Trie):
+    def __init__(self, keys: np.ndarray, players: int, links: np.ndarray) -> None:
+        super().__init__(keys, players)
+        self._links = links
+
+    def closed(self) -> "ClosedTrie":
+        return self
+
+    def sum_subsets(self, values: np.ndarray) -> None:
+        trie.sum_along(values, self._links, False)
+
+    def sum_supersets(self, values: np.ndarray) -> None:
+        trie.sum_along(values, self._links, True)
+
+
+def _little_endian(array: np.ndarray, kind: str) -> bytes:
+    return array.astype(f"<{kind}", copy=False).tobytes()

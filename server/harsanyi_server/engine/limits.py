@@ -1,0 +1,43 @@
+"""Hard limits, and the settings that apply when nobody gives any. docs/sdk.md lists both."""
+
+from harsanyi.errors import LimitError, SettingsError
+from harsanyi.v1 import settings_pb2 as pb
+
+MAX_EVALUATIONS = 1 << 30
+# A table of 2^26 dividends takes 512 MB, and the engine holds two.
+MAX_TABLE_PLAYERS = 26
+MAX_TREE_TERMS = 1 << 25
+MAX_PATTERNS = 4096
+MAX_BACKGROUND_ROWS = 1024
+MAX_COLUMNS = 1 << 20
+
+DEFAULTS = pb.Settings(
+    selection=pb.SELECTION_FAITHFUL,
+    max_patterns=20,
+    fidelity=0.99,
+    method=pb.METHOD_AUTO,
+    max_evaluations=1 << 20,
+    dividends=False,
+    metrics=False,
+    seed=0,
+)
+
+
+def check_settings(settings: pb.Settings) -> None:
+    for field, value in settings.ListFields():
+        if field.enum_type and value not in field.enum_type.values_by_number:
+            raise SettingsError(f"Unknown {field.name} number {value}. This server may be too old for it.")
+    if not 0 < settings.fidelity <= 1:
+        raise SettingsError(f"fidelity must be above 0 and at most 1, not {settings.fidelity}.")
+    for name, limit in (("max_patterns", MAX_PATTERNS), ("max_evaluations", MAX_EVALUATIONS)):
+        if not 1 <= (number := getattr(settings, name)) <= limit:
+            raise (LimitError if number else SettingsError)(
+                f"{name} must be from 1 to {limit:,}, not {number:,}."
+            )
+    rows = len(settings.background.rows)
+    if settings.HasField("background") and not rows:
+        raise SettingsError("The background has no rows. Give at least one.")
+    if rows > MAX_BACKGROUND_ROWS:
+        raise LimitError(
+            f"The background has {rows:,} rows. Take a sample of at most {MAX_BACKGROUND_ROWS:,}."
+        )

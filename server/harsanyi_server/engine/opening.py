@@ -1,0 +1,78 @@
+"""From a model's path, its harsanyi.toml and the caller's options to an Explainer."""
+
+from pathlib import Path
+
+from harsanyi.errors import SettingsError
+from harsanyi.v1.row_pb2 import Row
+from harsanyi.v1.settings_pb2 import Settings
+from harsanyi.wire.settings import overlay, to_settings
+from harsanyi_server.engine.data.layouts import Layouts
+from harsanyi_server.engine.data.players import find_players
+from harsanyi_server.engine.explainer import Explainer, absence_names
+from harsanyi_server.engine.limits import DEFAULTS, check_settings
+from harsanyi_server.engine.plans import read_absence
+from harsanyi_server.engine.setup.checks import run_checks
+from harsanyi_server.engine.setup.config import Config, config_path, read_config
+from harsanyi_server.engine.setup.drafting import Declarations, draft_config
+from harsanyi_server.model.files import ModelFile, read_model
+from harsanyi_server.model.graphs import Graph
+from harsanyi_server.model.loading import load_model
+from harsanyi_server.model.runtime import provider_for
+from harsanyi_server.model.signature import Tensors, join_rows, read_signature
+
+
+def open_model(
+    path: Path,
+    device: str = "auto",
+    declared: Declarations | None = None,
+    settings: Settings | None = None,
+    name: str | None = None,
+    version: int = 1,
+) -> Explainer:
+    provider = provider_for(device)
+    file = read_model(path)
+    config = draft_config(file, read_config(config_path(path)), declared or Declarations())
+    return build_explainer(file, config, provider, settings or Settings(), name or path.stem, version)
+
+
+def build_explainer(
+    file: ModelFile,
+    config: Config,
+    provider: str,
+    settings: Settings,
+    name: str,
+    version: int = 1,
+    device_masking: bool | None = None,
+) -> Explainer:
+    try:
+        stored = to_settings(config.settings)
+    except SettingsError as error:
+        raise SettingsError(f"In harsanyi.toml's [settings]: {error}") from None
+    defaults = overlay(overlay(DEFAULTS, stored), settings)
+    check_settings(defaults)
+    signature = read_signature(file.proto)
+    layouts = Layouts(Graph(file.proto), signature, config)
+    examples = _examples(layouts, config, defaults)
+    model = load_model(file, signature, provider, config.output, examples, device_masking)
+    explainer = Explainer(model, config, layouts, defaults, name, version)
+    scoring = explainer.scoring(defaults.scale)
+    if defaults.HasField("target"):
+        scoring.target(defaults)
+    run_checks(explainer)
+    return explainer
+
+
+def _examples(layouts: Layouts, config: Config, defaults: Settings) -> Tensors | None:
+    """The default baseline or background, which shows the load-time checks what real rows look like."""
+    kind = defaults.WhichOneof("absence")
+    complete = config.columns and all(column.baseline is not None for column in config.columns)
+    # With open shapes or borrowed names, a row must come first to say what the columns are.
+    if layouts.default is None or (kind in (None, "baseline_statistic") and not complete):
+        return None
+    schema = layouts.for_row(Row(), absence_names(defaults))
+    if not schema.named and (
+        defaults.players.fields or defaults.fixed.values or defaults.baseline.columns.fields
+    ):
+        return None
+    records = read_absence(schema, config, defaults, find_players(schema, defaults))
+    return join_rows([record.tensors for record in records])

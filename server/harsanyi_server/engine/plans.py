@@ -1,0 +1,122 @@
+"""Everything about a request that does not depend on the row, worked out once."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harsanyi.errors import InputError, ScoreError, SettingsError
+from harsanyi.v1 import settings_pb2 as pb
+from harsanyi.v1.model_pb2 import Category
+from harsanyi.wire.names import listed
+from harsanyi.wire.rows import from_cells
+from harsanyi_server.engine.data.players import FIXED, Players, find_players
+from harsanyi_server.engine.data.schema import Record, Schema
+from harsanyi_server.engine.scores import Score, Scoring
+from harsanyi_server.engine.setup.config import Config
+from harsanyi_server.model.loading import Model
+from harsanyi_server.model.signature import Tensors, join_rows
+
+# Told the model rows done and due after every batch. It cancels the work by raising.
+Progress = Callable[[int, int], None]
+
+
+class Plan:
+    def __init__(self, model: Model, config: Config, schema: Schema, settings: pb.Settings) -> None:
+        """Takes `settings` over, and resolves them in place."""
+        self.model, self.schema, self.settings = model, schema, settings
+        self.players: Players = find_players(schema, settings)
+        self.scoring = Scoring(model, config.classes, settings.scale, settings.HasField("target"))
+        self.target = self.scoring.target(settings)
+        records = read_absence(schema, config, settings, self.players)
+        self.background: Tensors = join_rows([record.tensors for record in records])
+        self.categories: list[Category] = list({id(c): c for r in records for c in r.categories}.values())
+        settings.scale = self.scoring.scale  # type: ignore[assignment]
+        if settings.HasField("background"):
+            settings.background.CopyFrom(
+                pb.Settings(background={"rows": [r.message for r in records]}).background
+            )
+        else:
+            settings.baseline.CopyFrom(records[0].message)
+
+    @functools.cached_property
+    def owners(self) -> tuple[np.ndarray, ...]:
+        """The player of each element of each input."""
+        return tuple(self.players.owners[columns] for columns in self.schema.ranges)
+
+    def game(self, row: Tensors) -> "Game":
+        target = int(self.model.run(row)[0].argmax()) if self.target is None else self.target
+        # The extra last entry takes the fixed columns.
+        live = np.zeros(len(self.players.names) + 1, bool)
+        for present, absent, owners in zip(row, self.background, self.owners, strict=True):
+            differs = (present != absent) & ((present == present) | (absent == absent))
+            live[owners[differs.any(axis=0).ravel()]] = True
+        return Game(self, row, target, self.scoring.score(target), live[:-1])
+
+
+@dataclass(frozen=True, slots=True)
+class Game:
+    """v(S): the mean score over the background rows, with the players in S taken from the row."""
+
+    plan: Plan
+    row: Tensors
+    target: int
+    score: Score
+    live: np.ndarray  # False for a dummy: a player that equals its baseline
+
+    def check_finite(self, values: np.ndarray, players: np.ndarray, first: int = 0) -> None:
+        """values[i] is the score of the coalition that holds players[b] for each bit b of first + i."""
+        finite = np.isfinite(values)
+        if finite.all():
+            return
+        index = int(finite.argmin())
+        names = [self.plan.players.names[p] for bit, p in enumerate(players) if (first + index) >> bit & 1]
+        coalition = f"only {listed(names)} present" if names else "every player at its baseline"
+        saturated = self.score.prepare is not None
+        raise ScoreError(
+            f"The score is {values[index]} with {coalition}. "
+            + (
+                "A probability of 0 or 1 has no log-odds: use scale='probability'."
+                if saturated
+                else "Check the row and the baseline for missing or extreme values."
+            )
+        )
+
+
+def read_absence(schema: Schema, config: Config, settings: pb.Settings, players: Players) -> Sequence[Record]:
+    """The baseline or the background rows."""
+    kind = settings.WhichOneof("absence")
+    if kind == "background":
+        rows = list(settings.background.rows)
+    elif kind == "baseline":
+        rows = [settings.baseline]
+    else:
+        rows = [from_cells(_derived_baseline(config, settings.baseline_statistic, players))]
+    fixed = frozenset(np.flatnonzero(players.owners == FIXED).tolist())
+    try:
+        return [schema.read(row, fixed) for row in rows]
+    except InputError as error:
+        raise SettingsError(
+            f"In the {'background' if kind == 'background' else 'baseline'}: {error}"
+        ) from None
+
+
+def _derived_baseline(config: Config, statistic: int, players: Players) -> list[object]:
+    columns = config.columns
+    lacking = [
+        c.name
+        for c, owner in zip(columns, players.owners, strict=False)
+        if c.baseline is None and owner != FIXED
+    ]
+    if lacking or not columns:
+        scope = f" for {listed(lacking)}" if len(lacking) < len(columns) else ""
+        raise SettingsError(
+            f"There is no baseline{scope}. Give baseline=ROW or background=ROWS, load the model with "
+            "reference=ROWS (--reference on the command line), or run `harsanyi init`."
+        )
+    if statistic != pb.STATISTIC_MEAN:
+        return [column.baseline for column in columns]
+    if all(column.mean is None and not column.categorical and not column.categories for column in columns):
+        raise SettingsError("The columns' means are not known. Give reference data, or run `harsanyi init`.")
+    return [column.baseline if column.mean is None else column.mean for column in columns]

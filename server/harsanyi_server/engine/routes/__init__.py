@@ -1,0 +1,1 @@
+"""Ways to get a game's dividends. `choice` picks one."""

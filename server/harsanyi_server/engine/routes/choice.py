@@ -1,0 +1,35 @@
+"""Taking the cheapest route that the settings allow."""
+
+from harsanyi.errors import LimitError, SettingsError
+from harsanyi.v1 import settings_pb2 as pb
+from harsanyi_server.engine.plans import Game, Plan
+from harsanyi_server.engine.routes.enumeration import enumeration_route
+from harsanyi_server.engine.routes.route import Route
+from harsanyi_server.engine.routes.trees import TreeRoutes
+
+# Below this, counting the cost of another route would not pay.
+_CHEAP_NANOSECONDS = 60_000
+
+
+class Router:
+    def __init__(self, plan: Plan) -> None:
+        method, forest = plan.settings.method, plan.model.forest
+        if method == pb.METHOD_TREES and forest is None:
+            raise SettingsError("The model is not a sum of trees over its columns. Use method='auto'.")
+        self._offers = [TreeRoutes(plan, forest).route] if forest and method != pb.METHOD_ENUMERATE else []
+        if method != pb.METHOD_TREES:
+            self._offers.append(enumeration_route)
+
+    def route(self, game: Game) -> Route:
+        routes, obstacles = [], []
+        for offer in self._offers:
+            route = offer(game)
+            if isinstance(route, str):
+                obstacles.append(route)
+            elif route.nanoseconds < _CHEAP_NANOSECONDS:
+                return route
+            else:
+                routes.append(route)
+        if not routes:
+            raise LimitError(obstacles[0])
+        return min(routes, key=lambda route: route.nanoseconds)

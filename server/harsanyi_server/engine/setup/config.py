@@ -1,0 +1,99 @@
+"""The format of harsanyi.toml."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomlkit
+
+from harsanyi.errors import SettingsError, SetupError
+
+FORMAT_VERSION = 1
+FILE_NAME = "harsanyi.toml"
+
+Scalar = bool | int | float | str
+
+
+class _Table(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """A misspelt key must not pass for an absent one."""
+
+
+class ColumnConfig(_Table):
+    name: str
+    baseline: Scalar | None = None
+    mean: Scalar | None = None
+    sd: float | None = None
+    categorical: bool = False
+    # The accepted values, or for each the code that the model receives.
+    categories: list[Scalar] | dict[str, int | float] | None = None
+    labels: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+class Check(_Table):
+    """A row and the training library's own score for it."""
+
+    row: list[Scalar]
+    score: float
+    tolerance: float
+    scale: str
+    target: int | str
+
+
+class Config(_Table):
+    format_version: int = 0
+    model: str | None = None  # the file that this describes
+    named: bool = True  # False when the columns' names are placeholders
+    output: str | None = None
+    classes: list[int | str] | None = None
+    ignored: list[str] = []  # noqa: RUF012
+    settings: dict[str, Any] = {}  # noqa: RUF012
+    columns: list[ColumnConfig] = []  # noqa: RUF012
+    checks: list[Check] = []  # noqa: RUF012
+
+
+def config_path(model: Path) -> Path:
+    """harsanyi.toml, or STEM.harsanyi.toml when that exists or the former is another model's."""
+    shared, own = model.with_name(FILE_NAME), model.with_suffix(f".{FILE_NAME}")
+    if own.exists():
+        return own
+    owner = read_config(shared).model
+    taken = owner not in (None, model.name) and (model.parent / str(owner)).exists()
+    return own if taken else shared
+
+
+def read_config(path: Path) -> Config:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        version = document.setdefault("format_version", FORMAT_VERSION)
+        if version != FORMAT_VERSION:
+            raise SettingsError(
+                f"{path} has format_version {version!r}, and this Harsanyi reads {FORMAT_VERSION}. Upgrade it."
+            )
+        return msgspec.convert(document, Config)
+    except (FileNotFoundError, NotADirectoryError):
+        return Config()
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise SettingsError(f"Cannot use {path}: {error}") from None
+
+
+def write_config(config: Config, path: Path) -> None:
+    document = tomlkit.document()
+    document.add(
+        tomlkit.comment("The columns are in the model's order. An absent player takes its baseline.")
+    )
+    document.update(msgspec.to_builtins(msgspec.structs.replace(config, format_version=FORMAT_VERSION)))
+    if "background" in config.settings:
+        document["settings"]["background"].multiline(True)  # type: ignore[index,union-attr]
+    write_document(document, path)
+
+
+def write_document(document: tomlkit.TOMLDocument, path: Path) -> None:
+    """Replace the file in one step, so that a failure leaves the old one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
