@@ -24,7 +24,12 @@ def kernel(function: _Function) -> _Function:
     numba's parallel mode can abort the process when request threads share it, and dividends are
     alternating sums whose order must not change.
     """
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def brief(function: _Function) -> _Function:
+    """Compile a kernel that keeps the GIL: it ends sooner than another thread could take over."""
+    return cast(_Function, numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
 def inlined(function: _Function) -> _Function:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, Sizes, kernel, popcount
+from harsanyi_kernels.jit import Floats, Int32s, Ints, Sizes, brief, kernel, popcount
 
 
 @kernel
@@ -14,7 +14,7 @@ def coalition_sizes(players: int) -> Sizes:
     return sizes
 
 
-@kernel
+@brief
 def members(coalitions: Ints, players: Ints) -> Int32s:
     """The member matrix of some table indices, where bit b stands for players[b]."""
     matrix = np.full((len(coalitions), len(players)), -1, np.int32)
@@ -50,3 +50,19 @@ def shapley(dividends: Floats) -> Floats:
             if index >> place & 1:
                 values[bit] += sums[index]
     return values
+
+
+@kernel
+def magnitude(game: Floats, players: Ints, extents: Floats) -> float:
+    """max(max|v|, Σ|xᵢ · ∂v/∂xᵢ|), to which a game's rounding error is proportional.
+
+    The second term covers large inputs that cancel. Each slope is the difference quotient between the row
+    and the row without that player; see `masks.compare_rows` for the extents.
+    """
+    largest = cancelled = 0.0
+    for i in range(len(game)):
+        largest = max(largest, abs(game[i]))
+    for bit, player in enumerate(players):
+        if 0 < extents[player, 1] < np.inf:
+            cancelled += abs(game[-1] - game[~(1 << bit)]) * extents[player, 0] / extents[player, 1]
+    return max(largest, cancelled)

@@ -7,7 +7,7 @@ node numbers, with 0 for a free slot, finds a node from its key.
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, Sizes, Words, inlined, kernel, popcount
+from harsanyi_kernels.jit import Floats, Int32s, Ints, Sizes, Words, brief, inlined, kernel, popcount
 
 PLAYER = (1 << 32) - 1
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
@@ -42,7 +42,7 @@ def reserve(keys: Ints, count: int, room: int) -> tuple[Ints, Int32s]:
     while capacity < room:
         capacity *= 2
     grown = np.empty(capacity, np.int64)
-    slots = np.zeros(4 * capacity, np.int32)
+    slots = np.zeros(2 * capacity, np.int32)
     grown[0] = 0
     for node in range(1, count):
         grown[node] = keys[node]
@@ -59,7 +59,7 @@ def coalition_sizes(keys: Ints) -> Sizes:
     return sizes
 
 
-@kernel
+@brief
 def members(nodes: Ints, keys: Ints, sizes: Sizes) -> Int32s:
     """The member matrix of some nodes."""
     width = 0

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from harsanyi.v1 import settings_pb2 as pb
 from harsanyi.v1.model_pb2 import Category
 from harsanyi.wire.names import listed
 from harsanyi.wire.rows import from_cells
+from harsanyi_kernels.masks import compare_rows
 from harsanyi_server.engine.data.players import FIXED, Players, find_players
 from harsanyi_server.engine.data.schema import Record, Schema
 from harsanyi_server.engine.scores import Score, Scoring
@@ -48,15 +49,20 @@ class Plan:
     def game(self, row: Tensors) -> "Game":
         target = int(self.model.run(row)[0].argmax()) if self.target is None else self.target
         # The extra last entry takes the fixed columns.
-        live = np.zeros(len(self.players.names) + 1, bool)
+        live, extents = np.zeros(len(self.players.names) + 1, bool), np.zeros((len(self.players.names) + 1, 2))
         for present, absent, owners in zip(row, self.background, self.owners, strict=True):
-            differs = (present != absent) & ((present == present) | (absent == absent))
-            live[owners[differs.any(axis=0).ravel()]] = True
-        return Game(self, row, target, self.scoring.score(target), live[:-1])
+            present, absent = present.reshape(1, -1), absent.reshape(len(absent), -1)
+            if present.dtype.kind != "f":
+                live[owners[(present != absent).any(axis=0)]] = True
+            elif present.itemsize == 2:  # numba has no float16
+                compare_rows(present.astype(np.float32), absent.astype(np.float32), owners, live, extents)
+            else:
+                compare_rows(present, absent, owners, live, extents)
+        live = live[:-1]
+        return Game(self, row, target, self.scoring.score(target), live, live.nonzero()[0], extents)
 
 
-@dataclass(frozen=True, slots=True)
-class Game:
+class Game(NamedTuple):
     """v(S): the mean score over the background rows, with the players in S taken from the row."""
 
     plan: Plan
@@ -64,14 +70,16 @@ class Game:
     target: int
     score: Score
     live: np.ndarray  # False for a dummy: a player that equals its baseline
+    players: np.ndarray  # the live ones
+    extents: np.ndarray  # see `compare_rows`
 
-    def check_finite(self, values: np.ndarray, players: np.ndarray, first: int = 0) -> None:
+    def check_finite(self, values: np.ndarray, first: int = 0) -> None:
         """values[i] is the score of the coalition that holds players[b] for each bit b of first + i."""
         finite = np.isfinite(values)
         if finite.all():
             return
         index = int(finite.argmin())
-        names = [self.plan.players.names[p] for bit, p in enumerate(players) if (first + index) >> bit & 1]
+        names = [self.plan.players.names[p] for bit, p in enumerate(self.players) if (first + index) >> bit & 1]
         coalition = f"only {listed(names)} present" if names else "every player at its baseline"
         saturated = self.score.prepare is not None
         raise ScoreError(

@@ -4,8 +4,10 @@ import numpy as np
 
 from harsanyi_kernels import trees as tree_kernels
 from harsanyi_kernels.coalitions import find_coalitions
+from harsanyi_kernels.encoding import encode_graph
 from harsanyi_kernels.links import softmax_log_odds
-from harsanyi_kernels.masks import fill_masked
+from harsanyi_kernels.masks import compare_rows, fill_masked
+from harsanyi_kernels.tables import magnitude
 from harsanyi_kernels.transforms import mobius
 from harsanyi_server.engine.games.dividends import Dividends, noise_floors
 from harsanyi_server.engine.games.families import Family, PowerSet, Trie
@@ -20,7 +22,10 @@ def warm_kernels(trees: bool = True) -> None:
     mobius(values)
     softmax_log_odds(np.zeros((1, 3)), 0)
     for raw in (np.uint8, np.uint16, np.uint32, np.uint64):
-        fill_masked(np.empty((1, 1), raw), np.zeros(1, raw), np.zeros(1, raw), np.zeros(1, np.int64))
+        fill_masked(np.empty((1, 1), raw), np.zeros(1, raw), np.zeros(1, raw), np.zeros(1, np.int64), 0)
+    for row in (np.zeros((1, 1), np.float32), np.zeros((1, 1))):
+        compare_rows(row, row, np.arange(1), np.zeros(1, bool), np.zeros((1, 2)))
+    magnitude(values, np.arange(1), np.zeros((1, 2)))
     families: list[Family] = [PowerSet(np.arange(1), 1)]
     if trees:
         forks = np.zeros((1, 2), np.int32)
@@ -29,7 +34,7 @@ def warm_kernels(trees: bool = True) -> None:
     for family in families:
         dividends = Dividends(family, values, 1.0, noise_floors(0.0, 1))
         patterns = choose_patterns(dividends, DEFAULTS)
-        find_coalitions(patterns.members, patterns.weights)
+        encode_graph(patterns.members, patterns.weights, *find_coalitions(patterns.members, patterns.weights))
         measure(dividends, patterns, 0.0, 0)
         family.shapley(values)
         family.encode(values)

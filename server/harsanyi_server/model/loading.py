@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -10,8 +9,8 @@ import numpy as np
 import onnx
 
 from harsanyi.errors import ModelError
-from harsanyi_server.model import shapes as inference
 from harsanyi_server.model.batch_axis import with_free_batch
+from harsanyi_server.model.batching import Batching, batching_for
 from harsanyi_server.model.ensembles import TREE_OPS
 from harsanyi_server.model.faults import refuse_known_faults
 from harsanyi_server.model.files import ModelFile
@@ -19,16 +18,14 @@ from harsanyi_server.model.forest import Forest, read_forest
 from harsanyi_server.model.graphs import Graph, all_tensors, attribute, model_nodes, pruned
 from harsanyi_server.model.heads import Head, Link, find_heads
 from harsanyi_server.model.lineage import trace
-from harsanyi_server.model.masking import DeviceSweep, Mix, Sweep, host_sweep, with_masking
+from harsanyi_server.model.masking import DeviceMasking, MaskedRun, Mix, mask_on_host, with_masking
 from harsanyi_server.model.probes import agree, trial_rows, trial_shapes
 from harsanyi_server.model.reference import Reference, take_reference
 from harsanyi_server.model.runner import Runner
 from harsanyi_server.model.runtime import CPU, CUDA, open_session
+from harsanyi_server.model.shapes import skeleton
 from harsanyi_server.model.signature import Shapes, Signature, Tensors, take_rows
 
-# On a CPU a batch's largest tensor should stay in cache, but matrix products want a few hundred rows.
-_CACHE_BYTES, _MEMORY_BYTES, _GOOD_ROWS, _MAX_ROWS = 1 << 20, 1 << 25, 256, 4096
-_DEVICE_BYTES, _MAX_DEVICE_ROWS = 1 << 29, 1 << 20
 _CPU_ONLY_OPS = {*TREE_OPS, "LinearClassifier", "LinearRegressor", "SVMClassifier", "SVMRegressor"}
 _STEP_OPS = {
     *TREE_OPS,
@@ -46,8 +43,8 @@ class Model:
     width: int  # margins for each row
     probabilities: bool  # without a link, the margins look like probabilities already
     run: Runner
-    sweep: Sweep
-    batch_bits: Callable[[Shapes], int]
+    run_masked: MaskedRun
+    batching: Callable[[Shapes], Batching]
     forest: Forest | None
     epsilon: float  # of the graph's coarsest float type
     smooth: bool  # free of thresholds, so that a difference quotient says something about slopes
@@ -90,9 +87,10 @@ def load_model(
     margins = run(reference.rows).astype(np.float64)
     forest = forest_of(head, shapes)
     forest = forest and _confirmed_forest(forest, file, signature, reference.rows, margins)
-    sweep: Sweep = functools.partial(host_sweep, run)
+    run_masked: MaskedRun = functools.partial(mask_on_host, run)
     if provider == CUDA if device_masking is None else device_masking:
-        sweep = _confirmed_device_sweep(proto, file, run, provider, reference) or sweep
+        run_masked = _confirmed_device_masking(proto, file, run, provider, reference) or run_masked
+    batching = functools.lru_cache(maxsize=256)(functools.partial(batching_for, skeleton(proto), run, provider))
     return Model(
         signature,
         file.sha256,
@@ -101,10 +99,8 @@ def load_model(
         margins.shape[1],
         head.link is Link.IDENTITY and not head.logits and _are_probabilities(margins),
         run,
-        sweep,
-        functools.lru_cache(maxsize=256)(
-            functools.partial(_batch_bits, inference.skeleton(proto), run, provider)
-        ),
+        run_masked,
+        batching,
         forest,
         epsilon,
         not operators & _STEP_OPS,
@@ -153,39 +149,23 @@ def _confirmed_forest(
     blend = np.random.default_rng(0).uniform(1, 2, margins.shape[1]) * np.resize([1, -1], margins.shape[1])
     margin = forest.margin(blend)
     error = np.abs(forest.predict(margin, rows) - margins @ blend).max()
-    return forest if error <= 1e-5 * margin.magnitude else None
+    return forest if error <= 1e-5 * margin.magnitude < np.inf else None
 
 
-def _confirmed_device_sweep(
+def _confirmed_device_masking(
     proto: onnx.ModelProto, file: ModelFile, run: Runner, provider: str, reference: Reference
-) -> Sweep | None:
+) -> MaskedRun | None:
     inputs = run.signature.inputs
     if run.alone or run.signature.fixed_batch or any(e.dtype == object or not e.batched for e in inputs):
         return None
     present, absent = (take_rows(reference.rows, slice(i, i + 1)) for i in (0, 1))
-    mix = Mix(present, absent, tuple((np.arange(t.size) + i) % 4 - 1 for i, t in enumerate(present)), 3)
+    mix = Mix(present, absent, tuple((np.arange(t.size) + i) % 5 - 1 for i, t in enumerate(present)))
     with contextlib.suppress(ModelError):
         session = open_session(with_masking(proto, run.signature), file.data_folder, provider)
-        sweep = DeviceSweep(replace(run, session=session))
-        expected, found = (
-            [lines for _, lines in batches] for batches in (host_sweep(run, mix, 2), sweep(mix, 2))
-        )
-        if agree(np.concatenate(expected), np.concatenate(found), reference.tolerance):
-            return sweep
+        on_device = DeviceMasking(replace(run, session=session))
+        if agree(mask_on_host(run, mix, 4, 2), on_device(mix, 4, 2), reference.tolerance):
+            return on_device
     return None
-
-
-def _batch_bits(bare: onnx.ModelProto, run: Runner, provider: str, shapes: Shapes) -> int:
-    """log2 of the rows in a batch."""
-    rows = run.signature.fixed_batch or 1
-    row_bytes = (
-        inference.largest_tensor_bytes(inference.infer_types(bare, run.signature.inputs, shapes, rows)) / rows
-    )
-    if provider == CUDA:
-        fit = min(_DEVICE_BYTES / row_bytes, _MAX_DEVICE_ROWS)
-    else:
-        fit = min(max(_CACHE_BYTES / row_bytes, _GOOD_ROWS), _MEMORY_BYTES / row_bytes, _MAX_ROWS)
-    return int(math.log2(max(fit, 1)))
 
 
 def _epsilon(proto: onnx.ModelProto, signature: Signature) -> float:

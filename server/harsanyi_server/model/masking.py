@@ -1,11 +1,7 @@
-"""Running a model on all 2^n mixes of two rows, a batch at a time.
-
-A batch holds every coalition of the low players, so from one batch to the next only high players
-change. In Gray-code order, exactly one does.
-"""
+"""Running a model on the mixes of two rows. A batch holds every coalition of the low players."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +15,7 @@ from harsanyi_server.model.runtime import CUDA, onnxruntime
 from harsanyi_server.model.signature import Signature, Tensors
 
 _BITS = "harsanyi/bits"
+_RAW_TYPES = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 class Mix(NamedTuple):
@@ -27,47 +24,27 @@ class Mix(NamedTuple):
     present: Tensors
     absent: Tensors
     owners: tuple[np.ndarray, ...]
-    players: int
 
 
-# Gives the first coalition of each batch of 2^bits, and the batch's outputs.
-Sweep = Callable[[Mix, int], Iterator[tuple[int, np.ndarray]]]
+# Gives the outputs for the 2^bits coalitions from a first one on. Threads may call it at once.
+MaskedRun = Callable[[Mix, int, int], np.ndarray]
 
 
-def _gray_code(bits: int, players: int) -> Iterator[tuple[int, int]]:
-    """Each later batch's first coalition, and the player that has changed."""
-    for step in range(1, 1 << (players - bits)):
-        yield (step ^ step >> 1) << bits, bits + (step & -step).bit_length() - 1
-
-
-def _switch(rows: Tensors, mix: Mix, player: int, coalition: int) -> None:
-    values = mix.present if coalition >> player & 1 else mix.absent
-    for tensor, value, owners in zip(rows, values, mix.owners, strict=True):
-        columns = np.flatnonzero(owners == player)
-        tensor.reshape(len(tensor), -1)[:, columns] = value.reshape(-1)[columns]
-
-
-def host_sweep(runner: Runner, mix: Mix, bits: int) -> Iterator[tuple[int, np.ndarray]]:
-    """Keep one batch in memory and rewrite the columns that change."""
-    batch = tuple(_filled(*parts, bits) for parts in zip(mix.present, mix.absent, mix.owners, strict=True))
+def mask_on_host(runner: Runner, mix: Mix, first: int, bits: int) -> np.ndarray:
+    batch = tuple(_filled(*parts, first, bits) for parts in zip(*mix, strict=True))
     inputs = zip(runner.signature.inputs, mix.owners, strict=True)
-    shared_vary = any(not entry.batched and owners.max() >= 0 for entry, owners in inputs)
-    yield 0, runner(batch, shared_vary)
-    for start, player in _gray_code(bits, mix.players):
-        _switch(batch, mix, player, start)
-        yield start, runner(batch, shared_vary)
+    return runner(batch, any(not entry.batched and owners.max() >= 0 for entry, owners in inputs))
 
 
-def _filled(present: np.ndarray, absent: np.ndarray, owners: np.ndarray, bits: int) -> np.ndarray:
-    shape = (1 << bits, *present.shape[1:])
+def _filled(present: np.ndarray, absent: np.ndarray, owners: np.ndarray, first: int, bits: int) -> np.ndarray:
     if present.dtype == object:
-        flags = _filled(np.ones(present.shape, bool), np.zeros(present.shape, bool), owners, bits)
+        flags = _filled(np.ones(present.shape, bool), np.zeros(present.shape, bool), owners, first, bits)
         return np.where(flags, present, absent)
     # Copying bits needs no type, and numba has no float16.
-    raw = f"u{present.itemsize}"
+    raw = _RAW_TYPES[present.itemsize]
     batch = np.empty((1 << bits, len(owners)), raw)
-    fill_masked(batch, present.ravel().view(raw), absent.ravel().view(raw), owners)
-    return batch.view(present.dtype).reshape(shape)
+    fill_masked(batch, present.ravel().view(raw), absent.ravel().view(raw), owners, first)
+    return batch.view(present.dtype).reshape(1 << bits, *present.shape[1:])
 
 
 def with_masking(proto: onnx.ModelProto, signature: Signature) -> onnx.ModelProto:
@@ -93,46 +70,34 @@ def with_masking(proto: onnx.ModelProto, signature: Signature) -> onnx.ModelProt
     return masked
 
 
-class DeviceSweep:
-    """Keep the low players' bits on the device, so that two rows go in for each batch."""
+class DeviceMasking:
+    """Keeps the low players' bits on the device, so that two rows go in for each batch."""
 
     def __init__(self, runner: Runner) -> None:
         """`runner` holds a session of a model made by `with_masking`."""
         self._runner = runner
         self._device = "cuda" if runner.session.get_providers()[0] == CUDA else "cpu"
-        self._table = functools.lru_cache(maxsize=None)(self._upload_table)
+        self._table = functools.cache(self._upload_table)
 
-    def __call__(self, mix: Mix, bits: int) -> Iterator[tuple[int, np.ndarray]]:
-        binding = self._runner.session.io_binding()
-        # High players are baked into the absent row, and read a last column that is always false.
-        absent, owners = [], []
-        for present, other, players in zip(mix.present, mix.absent, mix.owners, strict=True):
-            absent.append(np.where(players.reshape(present.shape) < 0, present, other))
-            owners.append(
-                np.where((players < 0) | (players > bits), bits, players).reshape(present.shape[1:])
-            )
-        inputs = self._runner.signature.inputs
-
-        def run() -> np.ndarray:
-            try:
-                binding.bind_ortvalue_input(_BITS, self._table(bits))
-                for entry, *arrays in zip(inputs, mix.present, absent, owners, strict=True):
-                    for part, array in zip(("present", "absent", "owners"), arrays, strict=True):
-                        binding.bind_cpu_input(f"{entry.name}/{part}", array)  # type: ignore[attr-defined]
-                binding.bind_output(self._runner.output)
-                self._runner.session.run_with_iobinding(binding)
-                output = binding.copy_outputs_to_cpu()[0]
-            except Exception as error:  # onnxruntime's exceptions share no narrower base
-                raise run_failure(error) from None
-            return self._runner.as_lines(output, 1 << bits)
-
-        yield 0, run()
-        for start, player in _gray_code(bits, mix.players):
-            _switch(tuple(absent), mix, player, start)
-            yield start, run()
+    def __call__(self, mix: Mix, first: int, bits: int) -> np.ndarray:
+        feed = {}
+        for entry, present, absent, owners in zip(self._runner.signature.inputs, *mix, strict=True):
+            # High players are baked into the absent row, and read a last column that is always false.
+            feed[f"{entry.name}/present"] = present
+            feed[f"{entry.name}/absent"] = _filled(present, absent, owners, first, 0)
+            feed[f"{entry.name}/owners"] = np.where(owners < 0, bits, owners.clip(0, bits)).reshape(present.shape[1:])
+        try:
+            binding = self._runner.session.io_binding()
+            binding.bind_ortvalue_input(_BITS, self._table(bits))
+            for name, array in feed.items():
+                binding.bind_cpu_input(name, array)
+            binding.bind_output(self._runner.output)
+            self._runner.session.run_with_iobinding(binding)
+            (output,) = binding.copy_outputs_to_cpu()
+        except Exception as error:  # onnxruntime's exceptions share no narrower base
+            raise run_failure(error) from None
+        return self._runner.as_lines(output, 1 << bits)
 
     def _upload_table(self, bits: int) -> object:
-        table = _filled(
-            np.ones((1, bits + 1), bool), np.zeros((1, bits + 1), bool), np.arange(bits + 1), bits
-        )
+        table = _filled(np.ones((1, bits + 1), bool), np.zeros((1, bits + 1), bool), np.arange(bits + 1), 0, bits)
         return onnxruntime().OrtValue.ortvalue_from_numpy(table, self._device, 0)

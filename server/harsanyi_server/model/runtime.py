@@ -53,6 +53,8 @@ def open_session(proto: onnx.ModelProto, data_folder: Path, provider: str) -> Se
     module = onnxruntime()
     options = module.SessionOptions()
     options.log_severity_level = 4  # errors arrive as exceptions
+    # The engine gives each core a batch of its own, which beats splitting every operator between them.
+    options.intra_op_num_threads = 1
     # Without a folder, a model loaded from bytes could read files in the working directory.
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(data_folder))
     # TF32 keeps 10 bits of mantissa, and the Möbius transform multiplies that error by 2^(|S|/2).

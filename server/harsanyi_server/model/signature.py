@@ -1,5 +1,6 @@
 """A model's inputs, and rows of them."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -29,7 +30,7 @@ class Signature:
     inputs: tuple[Input, ...]
     fixed_batch: int | None
 
-    @property
+    @functools.cached_property
     def shapes(self) -> Shapes | None:
         """None when an axis is open, so that each row decides."""
         shapes = tuple(entry.shape for entry in self.inputs)

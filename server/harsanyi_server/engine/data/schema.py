@@ -1,6 +1,5 @@
 """A model's columns at given shapes, and reading rows against them."""
 
-import contextlib
 import functools
 import math
 from collections.abc import Collection, Sequence
@@ -42,20 +41,21 @@ class Schema:
         self.ranges = column_ranges(shapes)
         self.tensor_names = Names([entry.name for entry in signature.inputs])
         self._ignored = ignored
-        self._plain = all(column.plain for column in columns)
+        self._plain = signature.shapes is not None and all(column.plain for column in columns)
         self._locate = functools.lru_cache(maxsize=64)(self._locate_names)
 
     def read(self, row: Row, optional: Collection[int] = ()) -> Record:
         """`optional` columns may be missing; the tensors then hold placeholders."""
-        if row.HasField("columns") + bool(row.values) + bool(row.numbers) > 1:
+        numbers = row.numbers
+        if self._plain and len(numbers) == len(self.columns) and len(row.ListFields()) == 1:
+            try:
+                return Record(row, self._checked_tensors(numbers))
+            except FloatingPointError:
+                pass  # a number is too large for its column, which the slow way names
+        if row.HasField("columns") + bool(row.values) + bool(numbers) > 1:
             raise InputError("A row sets more than one of columns, values and numbers. Use one.")
         if len(row.shapes) == len(self.shapes) == 1:
             self._check_shape(0, row.shapes[0].sizes)
-        if self._plain and not row.names and len(row.numbers) == len(self.columns) and not row.shapes:
-            # A number that is too large for its column takes the slow way, which names it.
-            with contextlib.suppress(FloatingPointError), np.errstate(over="raise"):
-                if self.signature.shapes:
-                    return Record(row, self._tensors(np.array(row.numbers)))
         readings = [
             Reading(None, column.placeholder) if index in optional and is_missing(cell) else column.read(cell)
             for index, (column, cell) in enumerate(
@@ -67,6 +67,11 @@ class Schema:
             message.shapes.extend(Shape(sizes=shape) for shape in self.shapes)
         categories = [reading.category for reading in readings if reading.category]
         return Record(message, self._tensors([reading.fed for reading in readings]), categories)
+
+    @np.errstate(over="raise")
+    def _checked_tensors(self, numbers: Any) -> Tensors:
+        # NumPy reads a long repeated field quickly, but takes a while to begin.
+        return self._tensors(numbers[:] if len(numbers) < 64 else np.array(numbers))
 
     def _tensors(self, cells: Any) -> Tensors:
         parts = zip(self.signature.inputs, self.shapes, self.ranges, strict=True)

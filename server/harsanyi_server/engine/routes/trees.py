@@ -51,8 +51,8 @@ class TreeRoutes:
         paths = self._forest.walk(margin, self._forest.features(game.row)[0], self._sides, self._owners)
         if paths is None:
             return _too_many_terms("too many")
-        live = np.flatnonzero(game.live)
-        dense = len(live) <= _MAX_TABLE_PLAYERS and 1 << len(live) <= 2 * paths.terms
+        live = game.players
+        dense = len(live) <= _MAX_TABLE_PLAYERS and 1 << len(live) <= 4 * paths.terms
         nanoseconds = paths.terms * (_NS_PER_TABLE_TERM if dense else _NS_PER_TRIE_TERM)
         if nanoseconds > MAX_TREE_TERMS * _NS_PER_TRIE_TERM:
             return _too_many_terms(f"{paths.terms:.3g}")
@@ -60,18 +60,17 @@ class TreeRoutes:
         def run(_progress: Progress) -> Dividends:
             family: PowerSet | Trie
             if dense:
-                family, values = PowerSet(live, len(game.live)), _as_table(paths, game, len(live))
+                family, values = PowerSet(live, len(game.live)), _as_table(paths, game)
             else:
                 keys, values = trees.expand_to_trie(paths.forks, paths.weights, self._forest.depth)
                 family, values[0] = Trie(keys, len(game.live)), paths.base
-            game.check_finite(np.array([paths.base, paths.value]), live[:0])
             return Dividends(family, values, paths.value, self._floors(margin.magnitude))
 
         return Route(METHOD_TREES, 0, nanoseconds, run)
 
     def _table_route(self, game: Game) -> Route | str:
         """Under a nonlinear link: list each margin's 2^n values, apply the link, and transform."""
-        live, score = np.flatnonzero(game.live), game.score
+        live, score = game.players, game.score
         if score.terms:
             margins = [self._margin(score.terms, score.offset)]
             score = replace(score, terms=((0, 1.0),), offset=0.0)
@@ -87,12 +86,13 @@ class TreeRoutes:
         per_row = sum(
             _NS_PER_WALK + _NS_PER_TREE * len(m.roots) + (_NS_PER_ENTRY << len(live)) for m in margins
         )
-        run = functools.partial(self._from_tables, game, live, margins, score)
+        run = functools.partial(self._from_tables, game, margins, score)
         return Route(METHOD_TREES, 0, per_row * len(self._background), run)
 
     def _from_tables(
-        self, game: Game, live: np.ndarray, margins: list[Margin], score: Score, progress: Progress
+        self, game: Game, margins: list[Margin], score: Score, progress: Progress
     ) -> Dividends:
+        live = game.players
         features, rows = self._forest.features(game.row)[0], len(self._background)
         values, tables = np.zeros(1 << len(live)), np.empty((len(margins), 1 << len(live)))
         for row in range(rows):
@@ -102,11 +102,11 @@ class TreeRoutes:
                 paths = self._forest.walk(margin, features, sides, self._owners)
                 if paths is None:
                     raise LimitError(_too_many_terms("too many"))
-                table[:] = _as_table(paths, game, len(live))
+                table[:] = _as_table(paths, game)
                 zeta(table)
             with np.errstate(all="ignore"):
                 scores = score(tables.T)
-            game.check_finite(scores, live)
+            game.check_finite(scores)
             values += scores / rows
             progress((row + 1) << len(live), rows << len(live))
         value, scale = float(values[-1]), float(np.abs(values).max())
@@ -115,8 +115,8 @@ class TreeRoutes:
         return Dividends(PowerSet(live, len(game.live)), values, value, noise_floors(error, len(live)))
 
 
-def _as_table(paths: Paths, game: Game, players: int) -> np.ndarray:
-    table = trees.expand_to_table(paths.forks, paths.weights, game.live, players)
+def _as_table(paths: Paths, game: Game) -> np.ndarray:
+    table = trees.expand_to_table(paths.forks, paths.weights, game.live, len(game.players))
     table[0] = paths.base
     return table
 

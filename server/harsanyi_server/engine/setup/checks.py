@@ -98,7 +98,7 @@ def _given_score(cell: object) -> float:
 
 def _margins(explainer: Explainer, rows: Tensors) -> np.ndarray:
     model = explainer.model
-    step = 1 << model.batch_bits(tuple(tensor.shape[1:] for tensor in rows))
+    step = 1 << model.batching(tuple(tensor.shape[1:] for tensor in rows)).most_bits
     batches = (take_rows(rows, slice(start, start + step)) for start in range(0, len(rows[0]), step))
     return np.concatenate(
         [model.run(batch, not all(e.batched for e in model.signature.inputs)) for batch in batches]
