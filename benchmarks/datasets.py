@@ -20,7 +20,9 @@ def read_frame(folder, name):
     """The paper's columns as the file spells them, and the labels."""
     frame = pd.read_csv(folder / f"{name}.csv")
     if name == "census":
-        return frame.drop(columns=["fnlwgt", "education", "income"]), (frame["income"] == ">50K").to_numpy(int)
+        return frame.drop(columns=["fnlwgt", "education", "income"]), (frame["income"] == ">50K").to_numpy(
+            int
+        )
     if name == "tv_news":
         return frame.drop(columns=["channel", "label"]), (frame["label"] == 1).to_numpy(int)
     moment = pd.to_datetime(frame["datetime"]).dt

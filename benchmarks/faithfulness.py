@@ -33,7 +33,11 @@ def _measure(name, arguments):
         residuals = [abs(e.residual) / max(abs(e.value - e.base_value), v.std()) for e, v in pairs]
         gap = max(abs(e.fidelity - _fidelity(e, v, masks)) for e, v in pairs)
         errors[selection] = float(np.median(1 - fidelities))
-        measures = [np.median(fidelities), np.quantile(fidelities, 0.1), errors[selection] / errors["salient"]]
+        measures = [
+            np.median(fidelities),
+            np.quantile(fidelities, 0.1),
+            errors[selection] / errors["salient"],
+        ]
         yield [name, selection, *(f"{x:.3f}" for x in (*measures, np.quantile(residuals, 0.9))), f"{gap:.0e}"]
 
 

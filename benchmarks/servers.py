@@ -11,7 +11,9 @@ import grpc
 @contextlib.contextmanager
 def started(*arguments):
     """A Python process and the address that it prints."""
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
     try:
         yield process, process.stdout.readline().split()[-1]
     finally:

@@ -22,7 +22,10 @@ def _overhead(n, arguments):
     path, data = network_file(n, arguments.folder)
     baseline = data.train.mean(0)
     embedded = harsanyi.load(path, device=arguments.device)
-    with harsanyi_server(path, arguments.device) as (_, address), started("-m", "benchmarks.servers") as (_, echo):
+    with (
+        harsanyi_server(path, arguments.device) as (_, address),
+        started("-m", "benchmarks.servers") as (_, echo),
+    ):
         remote = harsanyi.Client(address).model(path.stem)
         call = grpc.insecure_channel(echo).unary_unary("/echo/Echo")
         contenders = {
@@ -39,7 +42,10 @@ def _memory(arguments):
     with harsanyi_server(path, arguments.device) as (process, address):
 
         def megabytes(field):
-            return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024e-6
+            return (
+                int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+                * 1024e-6
+            )
 
         model = harsanyi.Client(address).model(path.stem)
         idle = megabytes("VmRSS")

@@ -16,7 +16,9 @@ WIDTH, BATCH = 100, 256
 
 
 def mlp(inputs, layers=5):
-    hidden = [part for i in range(layers - 1) for part in (nn.Linear(WIDTH if i else inputs, WIDTH), nn.ReLU())]
+    hidden = [
+        part for i in range(layers - 1) for part in (nn.Linear(WIDTH if i else inputs, WIDTH), nn.ReLU())
+    ]
     return nn.Sequential(*hidden, nn.Linear(WIDTH, 1))
 
 
@@ -52,11 +54,15 @@ def train_booster(library, data, trees=300, seed=0):
         "XGBoost": (xgboost.XGBRegressor, xgboost.XGBClassifier),
     }
     quiet = {"verbose": -1} if library == "LightGBM" else {}
-    booster = kinds[library][data.classify](n_estimators=trees, learning_rate=0.05, random_state=seed, **quiet)
+    booster = kinds[library][data.classify](
+        n_estimators=trees, learning_rate=0.05, random_state=seed, **quiet
+    )
     return booster.fit(data.train, data.train_labels)
 
 
 def export_booster(booster, path):
-    convert = onnxmltools.convert_xgboost if isinstance(booster, xgboost.XGBModel) else onnxmltools.convert_lightgbm
+    convert = (
+        onnxmltools.convert_xgboost if isinstance(booster, xgboost.XGBModel) else onnxmltools.convert_lightgbm
+    )
     onnx.save(convert(booster, initial_types=[("x", FloatTensorType([None, booster.n_features_in_]))]), path)
     return path

@@ -39,7 +39,12 @@ def _measure(booster, path, data, background_rows):
     answers = [model.explain(row, dividends=True) for row in rows[:10]]
     orders = max(len(players) for answer in answers for players, value in answer.dividends.items() if value)
     peer = shapiq.TreeExplainer(
-        booster, mode="interventional", index="Moebius", reference_dataset=background, max_order=orders, class_index=1
+        booster,
+        mode="interventional",
+        index="Moebius",
+        reference_dataset=background,
+        max_order=orders,
+        class_index=1,
     )
     for players, value in peer.explain(rows[0]).dict_values.items():
         assert abs(answers[0].dividends[players] - value) < 1e-4 or not players

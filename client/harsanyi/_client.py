@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 import grpc
 
@@ -56,7 +56,8 @@ class Client:
 
     def _error(self, error: grpc.RpcError) -> errors.HarsanyiError:
         code, details = error.code(), error.details() or ""
-        reason = {key: value for key, value in error.trailing_metadata() or ()}.get(failures.REASON_KEY)  # noqa: C416
+        trailers: Any = error.trailing_metadata()
+        reason = dict(trailers or ()).get(failures.REASON_KEY)
         if reason in pb.ErrorReason.keys():  # noqa: SIM118 (not a dict)
             return failures.from_message(pb.Error(reason=reason, message=details))
         if code == grpc.StatusCode.UNAVAILABLE:

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, inlined, kernel, popcount
+from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, inner, kernel, popcount
 from harsanyi_kernels.ranking import stable_order
 
 TOTAL_WEIGHT = 20.0
@@ -65,13 +65,13 @@ def find_coalitions(members: Int32s, weights: Floats) -> tuple[Ints, int, Ints]:
 def _leaves(members: Int32s) -> tuple[Ints, Bools]:
     """The players that occur, and which pattern uses which, with spare columns for coalitions."""
     highest = entries = 0
-    for player in members.ravel():
-        highest = max(highest, player)
-        entries += player >= 0
+    for entry in members.ravel():
+        highest = max(highest, int(entry))
+        entries += int(entry >= 0)
     leaf_of = np.zeros(highest + 1, np.int64)
-    for player in members.ravel():
-        if player >= 0:
-            leaf_of[player] = 1
+    for entry in members.ravel():
+        if entry >= 0:
+            leaf_of[entry] = 1
     players, leaves = np.empty(highest + 1, np.int64), 0
     for player in range(highest + 1):
         if leaf_of[player]:
@@ -104,12 +104,12 @@ def _tally(uses: Bools, symbols: int, weights: Floats) -> tuple[Floats, Ints, In
     return counts, shared[:bit], masks
 
 
-@inlined
+@inner
 def _x_log_x(x: float) -> float:
     return x * math.log(x) if x > 1e-12 else 0.0
 
 
-@inlined
+@inner
 def _description_length(total: float, spread: float) -> float:
     return (NODE_COST + total / TOTAL_WEIGHT) * (math.log(total) - spread / total)
 
@@ -141,7 +141,7 @@ def _most_efficient(counts: Floats, shared: Ints, masks: Ints, weights: Floats, 
     return best
 
 
-@inlined
+@inner
 def _offer(found: Ints, count: int, candidate: int) -> int:
     known = 0
     for i in range(count):

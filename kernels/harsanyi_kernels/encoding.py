@@ -7,7 +7,7 @@ them takes microseconds. The field and enum numbers are those of explanation.pro
 import numpy as np
 from numpy.typing import NDArray
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, brief, inlined
+from harsanyi_kernels.jit import Floats, Int32s, Ints, brief, inner
 
 Bytes = NDArray[np.uint8]
 
@@ -60,7 +60,7 @@ def encode_graph(members: Int32s, weights: Floats, leaves: Ints, coalitions: int
     return out[:at]
 
 
-@inlined
+@inner
 def _integer(out: Bytes, at: int, field: int, value: int) -> int:
     out[at] = field << 3 | _VARINT
     while value >= 128:
@@ -71,7 +71,7 @@ def _integer(out: Bytes, at: int, field: int, value: int) -> int:
     return at + 2
 
 
-@inlined
+@inner
 def _double(out: Bytes, at: int, field: int, value: float) -> int:
     out[at] = field << 3 | _DOUBLE
     bits = np.float64(value).view(np.int64)
@@ -80,13 +80,13 @@ def _double(out: Bytes, at: int, field: int, value: float) -> int:
     return at + 9
 
 
-@inlined
+@inner
 def _open(out: Bytes, at: int, field: int) -> int:
     out[at] = field << 3 | _NESTED
     return at + 1 + _LENGTH_BYTES
 
 
-@inlined
+@inner
 def _close(out: Bytes, start: int, end: int) -> None:
     for byte in range(_LENGTH_BYTES):
         out[start - _LENGTH_BYTES + byte] = (end - start) >> 7 * byte & 127 | 128 * (byte < _LENGTH_BYTES - 1)

@@ -1,10 +1,12 @@
 """How kernels are compiled, and the array types that they share."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -24,7 +26,9 @@ def kernel(function: _Function) -> _Function:
     numba's parallel mode can abort the process when request threads share it, and dividends are
     alternating sums whose order must not change.
     """
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(
+        _Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    )
 
 
 def brief(function: _Function) -> _Function:
@@ -32,9 +36,10 @@ def brief(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
-def inlined(function: _Function) -> _Function:
-    """Compile a helper into its callers, which saves counting references to its arrays."""
-    return cast(_Function, numba.njit(inline="always")(function))
+def inner(function: _Function) -> _Function:
+    """Compile a step that allocates nothing into its callers. It need not count references to arrays."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
 
 
 def _popcount(_context: Any, word: Any) -> Any:
@@ -45,3 +50,20 @@ def _popcount(_context: Any, word: Any) -> Any:
 
 
 popcount: Callable[[Any], int] = intrinsic(_popcount)
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Says why the first call after an installation takes so long."""
+
+    told = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.told and compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.told = True
+            logging.getLogger("harsanyi").info("compiling kernels; this takes about half a minute, once")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompilation())

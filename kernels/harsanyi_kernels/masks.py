@@ -9,7 +9,9 @@ from harsanyi_kernels.jit import Bools, Floats, Ints, brief, kernel
 
 
 @kernel
-def fill_masked(batch: NDArray[Any], present: NDArray[Any], absent: NDArray[Any], owners: Ints, first: int) -> None:
+def fill_masked(
+    batch: NDArray[Any], present: NDArray[Any], absent: NDArray[Any], owners: Ints, first: int
+) -> None:
     """batch[i, c] = present[c] if bit owners[c] of the coalition first + i is set, else absent[c].
 
     The batch has 2^b rows, and `first` is a multiple of that. A column whose owner is negative is always
@@ -18,7 +20,9 @@ def fill_masked(batch: NDArray[Any], present: NDArray[Any], absent: NDArray[Any]
     rows, width = batch.shape
     flat = batch.reshape(-1)
     for column in range(width):
-        flat[column] = present[column] if owners[column] < 0 or first >> owners[column] & 1 else absent[column]
+        flat[column] = (
+            present[column] if owners[column] < 0 or first >> owners[column] & 1 else absent[column]
+        )
     player = 0
     while 1 << player < rows:
         filled = width << player
@@ -33,7 +37,9 @@ def fill_masked(batch: NDArray[Any], present: NDArray[Any], absent: NDArray[Any]
 
 
 @brief
-def compare_rows(row: NDArray[Any], background: NDArray[Any], owners: Ints, live: Bools, extents: Floats) -> None:
+def compare_rows(
+    row: NDArray[Any], background: NDArray[Any], owners: Ints, live: Bools, extents: Floats
+) -> None:
     """Mark the players whose floats differ from some background row's, where NaN equals NaN.
 
     Adds Σ|x| to extents[player, 0] and Σ|x − b| to extents[player, 1], over all background rows. An owner

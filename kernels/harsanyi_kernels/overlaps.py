@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, inlined, kernel
+from harsanyi_kernels.jit import Floats, Int32s, Ints, inner, kernel
 
 
 @kernel
@@ -34,7 +34,7 @@ def index_players(members: Int32s) -> tuple[Floats, Ints, Int32s]:
     return chances, starts, holders
 
 
-@inlined
+@inner
 def joint_chances(
     row: Floats, candidate: int, members: Int32s, chances: Floats, starts: Ints, holders: Int32s
 ) -> None:

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, Ints, Sizes, inlined, kernel
+from harsanyi_kernels.jit import Floats, Ints, Sizes, inner, kernel
 
 # The bits of a non-negative float order it; its exponent and first mantissa bit pick a bucket.
 _BUCKET_SHIFT = np.uint64(51)
 _BUCKETS = 1 << 12
 
 
-@inlined
+@inner
 def _strength(value: float, floor: float, factor: float) -> float:
     return abs(value) * factor if abs(value) > floor else 0.0
 
 
-@inlined
+@inner
 def _bucket(strength: float) -> np.uint64:
     return np.float64(strength).view(np.uint64) >> _BUCKET_SHIFT
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, inlined, kernel
+from harsanyi_kernels.jit import Floats, Int32s, Ints, inner, kernel
 from harsanyi_kernels.overlaps import index_players, joint_chances
 from harsanyi_kernels.ranking import stable_order
 
@@ -119,7 +119,7 @@ def _search(s: _Search, correlations: Floats, goal: Goal) -> None:
                 _put(s, slot, best[slot])
 
 
-@kernel
+@inner
 def _descend(s: _Search, goal: Goal, least: float) -> None:
     """Go round the slots, filling, swapping or emptying each, until a whole round changes nothing."""
     slots = len(s.chosen)
@@ -140,7 +140,7 @@ def _descend(s: _Search, goal: Goal, least: float) -> None:
                 _put(s, slot, rival)
 
 
-@kernel
+@inner
 def _prune(s: _Search, goal: Goal) -> None:
     """Drop the least useful patterns while the rest are still enough."""
     while True:
@@ -156,12 +156,12 @@ def _prune(s: _Search, goal: Goal) -> None:
         _take(s, spare)
 
 
-@inlined
+@inner
 def _enough(loss: float, residual: float, goal: Goal) -> bool:
     return loss - RESIDUAL_WEIGHT * residual**2 <= goal.enough_error and abs(residual) <= goal.enough_residual
 
 
-@kernel
+@inner
 def _best(gains: Floats, barred: Floats, overlaps: Floats, slot: int, threshold: float) -> int:
     """The candidate that would gain most in this slot, or -1 if none passes a threshold of at least 0.
 
@@ -176,7 +176,7 @@ def _best(gains: Floats, barred: Floats, overlaps: Floats, slot: int, threshold:
     return winner if best > 0 and gains[winner] + overlaps[slot, winner] > threshold else -1
 
 
-@kernel
+@inner
 def _reset(s: _Search, correlations: Floats, goal: Goal) -> None:
     s.chosen.fill(-1)
     s.overlaps.fill(0.0)
@@ -188,7 +188,7 @@ def _reset(s: _Search, correlations: Floats, goal: Goal) -> None:
     s.state[1] = goal.total
 
 
-@kernel
+@inner
 def _put(s: _Search, slot: int, candidate: int) -> None:
     weights, gains, row = s.weights, s.gains, s.overlaps[slot]
     s.chosen[slot] = candidate
@@ -202,7 +202,7 @@ def _put(s: _Search, slot: int, candidate: int) -> None:
         gains[i] -= row[i]
 
 
-@kernel
+@inner
 def _take(s: _Search, slot: int) -> None:
     held, gains, row = s.chosen[slot], s.gains, s.overlaps[slot]
     for i in range(len(row)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, kernel, popcount
+from harsanyi_kernels.jit import Floats, inner, kernel, popcount
 
 # Blocks that fit the first-level and the outer cache take all of their stages before the next block.
 _BLOCK_BITS = (12, 18, 63)
@@ -41,7 +41,7 @@ def _transform(table: Floats, sign: float, downward: bool) -> None:
         done = bits
 
 
-@kernel
+@inner
 def _one_player(table: Floats, stride: int, sign: float, downward: bool) -> None:
     for start in range(0, len(table), 2 * stride):
         source = table[start : start + stride]
@@ -52,7 +52,7 @@ def _one_player(table: Floats, stride: int, sign: float, downward: bool) -> None
             target[i] += sign * source[i]
 
 
-@kernel
+@inner
 def _three_players(table: Floats, stride: int, sign: float, downward: bool) -> None:
     """A radix-8 butterfly: three stages for one trip through memory."""
     # Unsigned indices spare numba's test for negative ones; a backward step wraps around.

@@ -12,13 +12,13 @@ that the path has not met. Fork f leads to step 2f + 1 (the player is present) a
 import numpy as np
 
 from harsanyi_kernels import trie
-from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, Words, inlined, kernel, popcount
+from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, Words, inner, kernel, popcount
 
 FEATURE, NAN_SIDE = 2, 3
 _UNMET, _PRESENT, _ABSENT = 0, 1, 2
 
 
-@inlined
+@inner
 def _side(splits: Int32s, bounds: Floats, split: np.uint32, features: Floats) -> int:
     value = features[np.uint32(splits[split, FEATURE])]
     inside = (bounds[split, 0] <= value) & (value <= bounds[split, 1])
@@ -42,7 +42,7 @@ def sides_of_row(sides: Words, row: int) -> Words:
     return sides[:, row // 64, None] >> np.uint64(row % 64) & np.uint64(1)
 
 
-@inlined
+@inner
 def _state(forks: Int32s, step: int, player: int) -> int:
     while step > 0 and forks[(step - 1) >> 1, 1] != player:
         step = forks[(step - 1) >> 1, 0]
@@ -68,11 +68,43 @@ def walk(
     The number of terms is -1 when there are more than `capacity` forks.
     """
     words = sides.shape[1]
-    forks = np.empty((capacity, 2), np.int32)
-    totals = np.empty(2 * capacity + 1)
-    met = np.empty(capacity + 1, np.int64)  # per fork, its path's players modulo 64: spares most searches
-    pending = np.empty((2 * depth + 2, 2), np.int64)
-    rows = np.empty((2 * depth + 3, words), np.uint64)
+    forks, totals = np.empty((capacity, 2), np.int32), np.empty(2 * capacity + 1)
+    stack = np.empty((2 * depth + 2, 2), np.int64), np.empty((2 * depth + 3, words), np.uint64)
+    state = forks, totals, np.empty(capacity + 1, np.int64)
+    ensemble = splits, bounds, roots, leaves
+    # With a constant 1, the compiler drops the loops over words.
+    if words == 1:
+        count = _walk(ensemble, features, sides, owners, stack, state, 1)
+    else:
+        count = _walk(ensemble, features, sides, owners, stack, state, words)
+    if count < 0:
+        return forks[:0], totals[:0], 0.0, 0.0, -1.0
+    background = 0
+    for w in range(words):
+        background += popcount(sides[-1, w])
+    weights = _telescope(forks[:count], totals, background)
+    terms, change = _measure(forks[:count], weights)
+    return forks[:count], weights, totals[0] / background, totals[0] / background + change, terms
+
+
+@inner
+def _walk(
+    ensemble: tuple[Int32s, Floats, Int32s, Floats],
+    features: Floats,
+    sides: Words,
+    owners: Ints,
+    stack: tuple[Ints, Words],
+    state: tuple[Int32s, Floats, Ints],
+    words: int,
+) -> int:
+    """Fill in the forks and each step's sum of leaves, and return the number of forks.
+
+    The stack holds the branches still to take, each with the background rows that take it. `met` has a bit
+    for each player on a fork's path, modulo 64, which spares most searches along it.
+    """
+    splits, bounds, roots, leaves = ensemble
+    pending, rows = stack
+    forks, totals, met = state
     totals[0], met[0], count = 0.0, 0, 0
     for root in roots:
         top, node, step = 0, np.int64(root), 0
@@ -101,8 +133,8 @@ def walk(
                 continue
             player = owners[splits[split, FEATURE]]
             path = met[(step + 1) >> 1]
-            state = _state(forks, step, player) if path >> (player & 63) & 1 else _UNMET
-            if player < 0 or state == _PRESENT:
+            status = _state(forks, step, player) if path >> (player & 63) & 1 else _UNMET
+            if player < 0 or status == _PRESENT:
                 continue
             if stayed:
                 for w in range(words):
@@ -110,9 +142,9 @@ def walk(
                     rows[top, w] ^= rows[top + 1, w]
                 pending[top, 0], pending[top, 1] = node, step
                 top += 1
-            if state == _UNMET:
-                if count == capacity:
-                    return forks[:0], totals[:0], 0.0, 0.0, -1.0
+            if status == _UNMET:
+                if count == len(forks):
+                    return -1
                 forks[count, 0], forks[count, 1] = step, player
                 count += 1
                 met[count] = path | 1 << (player & 63)
@@ -123,12 +155,7 @@ def walk(
                 pending[top, 0], pending[top, 1] = node, step - 1
                 top += 1
             node = splits[split, 1 - side]
-    background = 0
-    for w in range(words):
-        background += popcount(sides[-1, w])
-    weights = _telescope(forks[:count], totals, background)
-    terms, change = _measure(forks[:count], weights)
-    return forks[:count], weights, totals[0] / background, totals[0] / background + change, terms
+    return count
 
 
 @kernel

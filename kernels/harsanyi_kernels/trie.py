@@ -7,13 +7,13 @@ node numbers, with 0 for a free slot, finds a node from its key.
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, Sizes, Words, brief, inlined, kernel, popcount
+from harsanyi_kernels.jit import Floats, Int32s, Ints, Sizes, Words, brief, inner, kernel, popcount
 
 PLAYER = (1 << 32) - 1
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@inlined
+@inner
 def _slot(keys: Ints, slots: Int32s, key: int) -> np.uint64:
     mask = np.uint64(len(slots) - 1)
     mixed = np.uint64(key) * _SCATTER
@@ -23,7 +23,7 @@ def _slot(keys: Ints, slots: Int32s, key: int) -> np.uint64:
     return slot
 
 
-@inlined
+@inner
 def child(keys: Ints, slots: Int32s, count: int, parent: int, player: int) -> tuple[int, int]:
     """The node for parent + player, added if it is new, and the new number of nodes."""
     key = parent << 32 | player
@@ -127,7 +127,7 @@ def close(keys: Ints, players: int, max_links: int) -> tuple[Ints, Int32s]:
             starts = np.concatenate((starts, np.empty_like(starts)))
 
 
-@kernel
+@inner
 def _find_drops(
     keys: Ints, slots: Int32s, count: int, starts: Int32s, drops: Int32s, node: int
 ) -> tuple[int, int]:

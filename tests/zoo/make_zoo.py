@@ -64,14 +64,14 @@ def lgbm(path, kind, data=None, export=None, fit=None, **params):
 
     x, y = data or table(kind)
     cls = lightgbm.LGBMClassifier if kind in ("binary", "multi") else lightgbm.LGBMRegressor
-    defaults = dict(n_estimators=8, num_leaves=6, n_jobs=1, random_state=0, verbose=-1)
+    defaults = {"n_estimators": 8, "num_leaves": 6, "n_jobs": 1, "random_state": 0, "verbose": -1}
     model = cls(**defaults | params).fit(x, y, **(fit or {}))
     types = [("x", FloatTensorType([None, COLS]))]
     onnx.save(convert_lightgbm(model, initial_types=types, **(export or {})), path)
     return {"x": x}, answer(model, x)
 
 
-FOREST = dict(boosting_type="rf", subsample=0.7, subsample_freq=1)
+FOREST = {"boosting_type": "rf", "subsample": 0.7, "subsample_freq": 1}
 
 
 @case
@@ -142,7 +142,7 @@ def xgb(path, kind, data=None, regressor=False, **params):
     x, y = data or table(kind)
     classify = kind in ("binary", "multi") and not regressor
     cls = xgboost.XGBClassifier if classify else xgboost.XGBRegressor
-    model = cls(**dict(n_estimators=8, max_depth=3, n_jobs=1, random_state=0) | params).fit(x, y)
+    model = cls(**{"n_estimators": 8, "max_depth": 3, "n_jobs": 1, "random_state": 0} | params).fit(x, y)
     onnx.save(convert_xgboost(model, initial_types=[("x", FloatTensorType([None, COLS]))]), path)
     return {"x": x}, answer(model, x)
 
@@ -193,7 +193,7 @@ def skl(path, model, data, **export):
     return {"X": x}, answer(model, x)
 
 
-SMALL = dict(n_estimators=8, max_depth=4, random_state=0)
+SMALL = {"n_estimators": 8, "max_depth": 4, "random_state": 0}
 
 
 @case
@@ -259,6 +259,13 @@ def skl_svc_no_probabilities(path):
 
 
 @case
+def skl_mlp_binary(path):
+    from sklearn.neural_network import MLPClassifier
+
+    return skl(path, MLPClassifier((8,), random_state=0), table("binary"))
+
+
+@case
 def skl_scaler_then_trees(path):
     from sklearn.ensemble import GradientBoostingRegressor
     from sklearn.pipeline import make_pipeline
@@ -292,9 +299,11 @@ def skl_column_inputs(path):
     ]
     model = make_pipeline(ColumnTransformer(steps), RandomForestClassifier(**SMALL)).fit(frame, y)
     kinds = [FloatTensorType, Int64TensorType, StringTensorType]
-    proto = convert_sklearn(model, initial_types=[(n, k([None, 1])) for n, k in zip(columns, kinds)])
+    proto = convert_sklearn(
+        model, initial_types=[(n, k([None, 1])) for n, k in zip(columns, kinds, strict=False)]
+    )
     onnx.save(proto, path)
-    feed = {i.name: v.reshape(-1, 1) for i, v in zip(proto.graph.input, columns.values())}
+    feed = {i.name: v.reshape(-1, 1) for i, v in zip(proto.graph.input, columns.values(), strict=False)}
     return feed, model.predict_proba(frame)
 
 
@@ -306,7 +315,7 @@ def cat(path, kind, nan=False, **params):
 
     x, y = table(kind, nan=nan)
     cls = catboost.CatBoostClassifier if kind in ("binary", "multi") else catboost.CatBoostRegressor
-    quiet = dict(verbose=False, allow_writing_files=False, thread_count=1)
+    quiet = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
     model = cls(iterations=8, depth=3, random_seed=0, **quiet, **params).fit(x, y)
     model.save_model(str(path), format="onnx")
     return {"features": x}, answer(model, x)
@@ -360,7 +369,7 @@ def export_torch(path, model, x=None, dynamic=True, example_rows=2, dynamo=True,
         options["dynamic_shapes"] = ({0: "batch"},)
     elif dynamic:
         options["dynamic_axes"] = {"x": {0: "batch"}, "y": {0: "batch"}}
-    names = dict(input_names=["x"], output_names=["y"])
+    names = {"input_names": ["x"], "output_names": ["y"]}
     torch.onnx.export(model, (x[:example_rows],), str(path), dynamo=dynamo, verbose=False, **names, **options)
     with torch.no_grad():
         native = torch.cat([model.eval()(row[None]) for row in x])
@@ -409,6 +418,42 @@ def torch_lstm_dynamic_from_one_row(path):
 
 
 @case
+def torch_fixed_batch_of_four(path):
+    return export_torch(path, net(lambda nn: [*mlp(nn), nn.LogSoftmax(1)]), dynamic=False, example_rows=4)
+
+
+@case
+def torch_cnn_default_export(path):
+    model = net(lambda nn: [nn.Conv2d(1, 3, 2), nn.Tanh(), nn.Flatten(), nn.Linear(6, 3)])
+    return export_torch(path, model, table()[0].reshape(-1, 1, 2, 3), dynamic=False, example_rows=1)
+
+
+@case
+def torch_transformer_default_export(path):
+    """Attention merges the fixed batch axis with the heads, and moves it behind the tokens."""
+    import torch
+
+    def layers(nn):
+        return [nn.Linear(2, 8), nn.TransformerEncoderLayer(8, 2, 8, batch_first=True), nn.Linear(8, 3)]
+
+    def forward(f, x):
+        class_token = f[0].bias.expand(x.shape[0], 1, 8)
+        return f[2](f[1](torch.cat([class_token, f[0](x)], 1))[:, 0])
+
+    model = net(layers, forward)
+    return export_torch(path, model, table()[0].reshape(-1, 3, 2), dynamic=False, example_rows=1)
+
+
+@case
+def torch_no_batch_axis(path):
+    import torch
+
+    model, x = net(mlp), torch.from_numpy(table()[0])
+    torch.onnx.export(model, (x[0],), str(path), input_names=["x"], output_names=["y"], verbose=False)
+    return {"x": x.numpy()}, model(x).detach().numpy()
+
+
+@case
 def torch_dropout_training(path):
     return export_torch(path, net(lambda nn: [nn.Linear(COLS, 8), nn.Dropout(0.5), nn.Linear(8, 3)]).train())
 
@@ -426,7 +471,7 @@ def torch_batchnorm_training(path):
 def torch_batchnorm_training_legacy(path):
     from torch.onnx import TrainingMode
 
-    options = dict(dynamo=False, training=TrainingMode.TRAINING, do_constant_folding=False)
+    options = {"dynamo": False, "training": TrainingMode.TRAINING, "do_constant_folding": False}
     return export_torch(path, net(batch_norm).train(), **options)
 
 
@@ -462,12 +507,12 @@ def hf_bert_classifier(path):
     from transformers import BertConfig, BertForSequenceClassification
 
     torch.manual_seed(0)
-    sizes = dict(hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
     model = BertForSequenceClassification(
         BertConfig(vocab_size=50, max_position_embeddings=16, **sizes)
     ).eval()
     ids = torch.randint(1, 50, (16, 8))
-    feed = dict(input_ids=ids, attention_mask=torch.ones_like(ids), token_type_ids=torch.zeros_like(ids))
+    feed = {"input_ids": ids, "attention_mask": torch.ones_like(ids), "token_type_ids": torch.zeros_like(ids)}
     axes = {name: {0: "batch", 1: "tokens"} for name in feed}
     torch.onnx.export(
         model, (), str(path), kwargs=feed, dynamic_shapes=axes, output_names=["logits"], verbose=False

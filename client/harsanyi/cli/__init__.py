@@ -1,6 +1,7 @@
 """The `harsanyi` command."""
 
 import argparse
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
         module.add_arguments(command)
     arguments = parser.parse_args(argv)
+    stamp = "%(asctime)s %(levelname)s" if arguments.run is serve.run else "harsanyi:"
+    logging.basicConfig(format=f"{stamp} %(message)s")
+    logging.getLogger("harsanyi").setLevel(logging.INFO)
     try:
         status: int | None = arguments.run(arguments)
         sys.stdout.flush()

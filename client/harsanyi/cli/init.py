@@ -73,5 +73,6 @@ def run(arguments: argparse.Namespace) -> None:
     if comparison:
         tied = f", but for {comparison.tied:,} that lie on a float32 threshold" if comparison.tied else ""
         print(
-            f"The model gives the same scores on {comparison.rows:,} rows{tied}. {len(comparison.checks)} are checked at every load."
+            f"The model gives the same scores on {comparison.rows:,} rows{tied}. "
+            f"{len(comparison.checks)} are checked at every load."
         )

@@ -1,7 +1,6 @@
 """Serve a model, or a folder of them, over gRPC."""
 
 import argparse
-import logging
 from pathlib import Path
 
 from harsanyi._embedded import server_package
@@ -21,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     server_package().serve(
         arguments.path,
         arguments.host,

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -52,9 +53,12 @@ class Dividends(Mapping[Coalition, float]):
         return {coalition: index for index, coalition in enumerate(self)}
 
     def _index(self, coalition: Iterable[int]) -> int | None:
-        players = set(coalition) if isinstance(coalition, Iterable) else {None}
-        if not all(player in range(self._players) for player in players):
+        try:
+            players = set(map(operator.index, coalition))
+        except TypeError:
+            raise KeyError(coalition) from None
+        if not all(0 <= player < self._players for player in players):
             raise KeyError(coalition)
         if self._listed:
-            return self._places.get(tuple(sorted(players)))  # type: ignore[type-var,arg-type]
-        return sum(self._bits[player] for player in players) if players <= self._bits.keys() else None  # type: ignore[index]
+            return self._places.get(tuple(sorted(players)))
+        return sum(self._bits[player] for player in players) if players <= self._bits.keys() else None

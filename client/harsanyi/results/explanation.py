@@ -200,7 +200,11 @@ class Explanation:
     def _player(self, player: int | str) -> int:
         if isinstance(player, str) and player in self.players:
             return self.players.index(player)
-        if not isinstance(player, str | bool | np.bool_) and player in range(len(self.players)):
+        if (
+            isinstance(player, int | np.integer)
+            and not isinstance(player, bool)
+            and 0 <= player < len(self.players)
+        ):
             return int(player)
         raise InputError(f"There is no player {quoted(player)}. {choices(player, self.players)}")
 

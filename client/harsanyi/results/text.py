@@ -124,7 +124,7 @@ class _Writer:
         estimated = "" if e.fidelity_error is None else f" (estimated, standard error {e.fidelity_error:.3f})"
         # Rounded down, so that only a perfect graph shows 1.000.
         shown = math.floor(e.fidelity * 1000 + 1e-6) / 1000
-        yield f"Fidelity {shown:.3f}{estimated}: the share of the model's variance over all coalitions that the patterns explain."
+        yield f"Fidelity {shown:.3f}{estimated}: R² of the patterns against the model, over all coalitions."
         if e.fidelity < LOW_FIDELITY:
             yield "That is low, so the patterns tell only part of the story. Allow more with max_patterns."
         if e.metrics:

@@ -55,7 +55,8 @@ def summarise(table: Table, columns: Sequence[pb.Column]) -> tuple[list[Summary]
     groups = _one_hot_groups(names, numbers, named=bool(table.names))
     for group in groups.values():
         # Column by column, every median could be 0: a mix that never occurs.
-        mixes, counts = np.unique(np.stack([numbers[i] for i in group], 1), axis=0, return_counts=True)  # type: ignore[misc]
+        stacked = np.array([numbers[i] for i in group]).T
+        mixes, counts = np.unique(stacked, axis=0, return_counts=True)
         for i, value in zip(group, mixes[counts.argmax()].tolist(), strict=True):
             summaries[i] = Summary(value, value)
     return summaries, groups
@@ -134,7 +135,7 @@ def _run(
         values = numbers[end - 1]
         if values is None or not flags[end - 1] or (total := total + values).max() > 1:
             break
-        common = os.path.commonprefix(names[start:end]) if named else ""
+        common = os.path.commonprefix(names[start:end]) if named else ""  # noqa: RUF071 (not paths)
         prefix = common[: max(0, *map(common.rfind, _SEPARATORS))].rstrip(_SEPARATORS)
         if complete and not (prefix and prefix == found[1]):
             break

@@ -1,7 +1,6 @@
 """One loaded model, answering requests. The embedded SDK and the gRPC service both call this."""
 
 import functools
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from harsanyi_server.engine.plans import Plan, Progress
 from harsanyi_server.engine.routes.choice import Router
 from harsanyi_server.engine.scores import Scoring
 from harsanyi_server.engine.setup.config import Config
+from harsanyi_server.engine.workers import map_in_order
 from harsanyi_server.model.loading import Model
 
 
@@ -73,13 +73,16 @@ class Explainer:
     ) -> Iterator[Explanation | HarsanyiError]:
         """A row's own error takes its place. Bad settings would fail every row, so they are raised."""
         key = settings.SerializeToString(deterministic=True)
-        for row in itertools.chain.from_iterable(groups):
+
+        def outcome(row: Row) -> Explanation | HarsanyiError:
             try:
-                yield _explain(self._prepared(self._schema(row, settings), key), row, progress)
+                return _explain(self._prepared(self._schema(row, settings), key), row, progress)
             except SettingsError:
                 raise
             except HarsanyiError as error:
-                yield error
+                return error
+
+        return map_in_order(outcome, groups)
 
     def _schema(self, row: Row, settings: Settings) -> Schema:
         return self.layouts.for_row(row, self._default_names or absence_names(settings))

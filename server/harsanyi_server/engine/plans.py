@@ -49,7 +49,10 @@ class Plan:
     def game(self, row: Tensors) -> "Game":
         target = int(self.model.run(row)[0].argmax()) if self.target is None else self.target
         # The extra last entry takes the fixed columns.
-        live, extents = np.zeros(len(self.players.names) + 1, bool), np.zeros((len(self.players.names) + 1, 2))
+        live, extents = (
+            np.zeros(len(self.players.names) + 1, bool),
+            np.zeros((len(self.players.names) + 1, 2)),
+        )
         for present, absent, owners in zip(row, self.background, self.owners, strict=True):
             present, absent = present.reshape(1, -1), absent.reshape(len(absent), -1)
             if present.dtype.kind != "f":
@@ -79,7 +82,9 @@ class Game(NamedTuple):
         if finite.all():
             return
         index = int(finite.argmin())
-        names = [self.plan.players.names[p] for bit, p in enumerate(self.players) if (first + index) >> bit & 1]
+        names = [
+            self.plan.players.names[p] for bit, p in enumerate(self.players) if (first + index) >> bit & 1
+        ]
         coalition = f"only {listed(names)} present" if names else "every player at its baseline"
         saturated = self.score.prepare is not None
         raise ScoreError(

@@ -107,6 +107,7 @@ class Scoring:
             )
         if self._votes and scale == pb.SCALE_LOG_ODDS:
             return Score(softmax_class=target, prepare=np.log)
+        target = 1 - target if head.swapped and scale != pb.SCALE_RAW else target
         margin = ((0, 2.0 * target - 1),) if self._logits and width == 1 else ((target, 1.0),)
         unlinked_raw = scale == pb.SCALE_RAW and head.link is Link.IDENTITY
         if not self._logits or scale == pb.SCALE_MARGIN or unlinked_raw:

@@ -1,10 +1,18 @@
 """Spreading work over the cores. onnxruntime and the kernels release the GIL."""
 
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# Results are held back for about this long. An item that takes longer than the second goes alone.
+_CHUNK_SECONDS, _SLOW_SECONDS = 0.02, 0.25
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 _helpers = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="harsanyi")
 
@@ -32,3 +40,25 @@ def for_each(count: int, task: Callable[[int], None], parallel: bool = True) -> 
             future.result()
     if failures:
         raise failures[min(failures)]
+
+
+def map_in_order(
+    function: Callable[[_Item], _Result], groups: Iterable[Sequence[_Item]]
+) -> Iterator[_Result]:
+    """`function` of every item, in parallel chunks whose size follows how long the last one took."""
+    size = 1
+    for group in groups:
+        start = 0
+        while chunk := group[start : start + size]:
+            began = time.perf_counter()
+            results = _map(function, chunk)
+            seconds = (time.perf_counter() - began) / len(chunk)
+            yield from results
+            start += len(chunk)
+            size = 1 if seconds > _SLOW_SECONDS else max(min(int(_CHUNK_SECONDS / seconds), 8 * size), CORES)
+
+
+def _map(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    results: dict[int, _Result] = {}
+    for_each(len(items), lambda index: results.update({index: function(items[index])}))
+    return [results[index] for index in range(len(items))]

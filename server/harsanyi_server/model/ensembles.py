@@ -74,7 +74,8 @@ def _read_by_id(node: onnx.NodeProto) -> Ensemble:
     order = np.argsort(ids)
 
     def number(tree_ids: np.ndarray, node_ids: np.ndarray) -> np.ndarray:
-        return numbers[order[np.searchsorted(ids, tree_ids << 32 | node_ids, sorter=order)]]  # type: ignore[no-any-return]
+        places = np.searchsorted(ids, tree_ids << 32 | node_ids, sorter=order)
+        return np.asarray(numbers[order[places]])
 
     def of_splits(name: str, dtype: type = np.int64) -> np.ndarray:
         return _array(node, f"nodes_{name}", dtype, np.zeros(len(ids)))[is_split]

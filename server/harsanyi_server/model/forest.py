@@ -115,7 +115,7 @@ def read_forest(graph: Graph, head: Head, lineage: Lineage) -> Forest | None:
         kept = ensemble.vote_columns == 1
         leaves, weights = ensemble.vote_leaves[kept], ensemble.vote_weights[kept]
         votes = {"vote_leaves": leaves, "vote_columns": np.zeros_like(leaves), "vote_weights": weights}
-        ensemble = replace(ensemble, base=ensemble.base[1:], **votes)  # type: ignore[arg-type]
+        ensemble = replace(ensemble, base=ensemble.base[1:], **votes)
     return Forest(ensemble, depth, tensor, columns, lineage.copies[tensor].ravel())
 
 

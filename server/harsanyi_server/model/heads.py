@@ -40,6 +40,7 @@ class Head:
     second_column: bool = False  # the tensor holds one margin m, as [−m, m] or [1 − m, m]
     from_node: bool = False  # the link is the post_transform of the tensor's own node
     logits: bool = False  # the graph says so, although it applies no link
+    swapped: bool = False  # each of two columns holds the other class's score
 
     def rewrite(self, proto: onnx.ModelProto) -> onnx.ModelProto:
         """A copy of the model that gives the margins and nothing else."""
@@ -99,6 +100,7 @@ def find_heads(graph: Graph, wanted: str | None) -> list[Head]:
         labels = _find_labels(graph, tensor)
     source = _source(graph, tensor)
     plain = Head(output, tensor, labels, logits="logit" in output.casefold() or _is_softmax_booster(source))
+    plain = replace(plain, swapped=_is_binary_svm(source))
     cut = _cut(graph, plain, source) if source is not None else None
     return [cut, plain] if cut else [plain]
 
@@ -165,6 +167,13 @@ def _is_softmax_booster(node: onnx.NodeProto | None) -> bool:
     if node is None or node.op_type != "TreeEnsembleClassifier" or post_transform(node) != "NONE":
         return False
     return len(class_labels(node)) > 2 and min(attribute(node, "class_weights", [0])) < 0
+
+
+def _is_binary_svm(node: onnx.NodeProto | None) -> bool:
+    """Without probabilities, the runtime gives libsvm's score, which is positive for the first class."""
+    if node is None or node.op_type != "SVMClassifier" or attribute(node, "prob_a"):
+        return False
+    return len(attribute(node, "vectors_per_class", ())) == 2
 
 
 def _cut(graph: Graph, head: Head, node: onnx.NodeProto) -> Head | None:

@@ -90,7 +90,9 @@ def load_model(
     run_masked: MaskedRun = functools.partial(mask_on_host, run)
     if provider == CUDA if device_masking is None else device_masking:
         run_masked = _confirmed_device_masking(proto, file, run, provider, reference) or run_masked
-    batching = functools.lru_cache(maxsize=256)(functools.partial(batching_for, skeleton(proto), run, provider))
+    batching = functools.lru_cache(maxsize=256)(
+        functools.partial(batching_for, skeleton(proto), run, provider)
+    )
     return Model(
         signature,
         file.sha256,
@@ -116,14 +118,13 @@ def _fastest_confirmed(
     reference: Reference,
     shapes: Shapes,
 ) -> tuple[Head, onnx.ModelProto, Runner]:
-    can_free = signature.fixed_batch and not reference.mixing and any(e.batched for e in signature.inputs)
+    can_free = signature.fixed_batch and not reference.mixing
     for head in heads:
         for free in (True, False) if can_free else (False,):
             with contextlib.suppress(ModelError):
                 proto = head.rewrite(file.proto)
-                proto = with_free_batch(proto, signature, shapes) if free else proto
+                proto, used = with_free_batch(proto, signature, shapes) if free else (proto, signature)
                 session = open_session(proto, file.data_folder, provider)
-                used = replace(signature, fixed_batch=None) if free else signature
                 run = Runner(session, used, head.tensor, head.second_column, alone=bool(reference.mixing))
                 if reference.confirms(run, head):
                     return head, proto, run
@@ -180,7 +181,11 @@ def _epsilon(proto: onnx.ModelProto, signature: Signature) -> float:
             "ArrayFeatureExtractor",
         ):
             types.add(onnx.TensorProto.FLOAT)
-    bits = {onnx.TensorProto.BFLOAT16: 7, onnx.TensorProto.FLOAT16: 10, onnx.TensorProto.FLOAT: 23}
+    bits: dict[int, int] = {
+        onnx.TensorProto.BFLOAT16: 7,
+        onnx.TensorProto.FLOAT16: 10,
+        onnx.TensorProto.FLOAT: 23,
+    }
     return 2.0 ** -min(bits.get(kind, 52) for kind in types)
 
 

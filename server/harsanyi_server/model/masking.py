@@ -85,7 +85,9 @@ class DeviceMasking:
             # High players are baked into the absent row, and read a last column that is always false.
             feed[f"{entry.name}/present"] = present
             feed[f"{entry.name}/absent"] = _filled(present, absent, owners, first, 0)
-            feed[f"{entry.name}/owners"] = np.where(owners < 0, bits, owners.clip(0, bits)).reshape(present.shape[1:])
+            feed[f"{entry.name}/owners"] = np.where(owners < 0, bits, owners.clip(0, bits)).reshape(
+                present.shape[1:]
+            )
         try:
             binding = self._runner.session.io_binding()
             binding.bind_ortvalue_input(_BITS, self._table(bits))
@@ -99,5 +101,7 @@ class DeviceMasking:
         return self._runner.as_lines(output, 1 << bits)
 
     def _upload_table(self, bits: int) -> object:
-        table = _filled(np.ones((1, bits + 1), bool), np.zeros((1, bits + 1), bool), np.arange(bits + 1), 0, bits)
+        table = _filled(
+            np.ones((1, bits + 1), bool), np.zeros((1, bits + 1), bool), np.arange(bits + 1), 0, bits
+        )
         return onnxruntime().OrtValue.ortvalue_from_numpy(table, self._device, 0)

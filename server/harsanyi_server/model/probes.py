@@ -50,10 +50,12 @@ def trial_rows(
                     values[:] = rng.choice(np.array(vocabularies[column]), count).tolist()
                 elif column in thresholds and daring == 2 and entry.dtype.kind == "f":
                     values[::2] = _near(rng, np.asarray(thresholds[column]), values[::2])
-            if not entry.batched:
+            if not entry.batched and any(other.batched for other in signature.inputs):
                 cells[:] = cells[0]
             rows.append(cells.reshape(count, *shapes[place]))
         yield tuple(rows)
+    if examples is not None:
+        yield from trial_rows(signature, shapes, None, vocabularies, thresholds)
 
 
 def _random_cells(rng: np.random.Generator, entry: Input, size: tuple[int, int], wide: bool) -> np.ndarray:
@@ -70,7 +72,7 @@ def _near(rng: np.random.Generator, thresholds: np.ndarray, like: np.ndarray) ->
     limit = np.finfo(like.dtype).max / 2
     on = rng.choice(thresholds, len(like)).clip(-limit, limit).astype(like.dtype)
     beside = np.nextafter(on, rng.choice(np.array([-np.inf, np.inf], like.dtype), len(like)))
-    return np.select([rng.random(len(like)) < 0.05, rng.random(len(like)) < 0.5], [like * np.nan, on], beside)
+    return np.where(rng.random(len(like)) < 0.05, np.nan, np.where(rng.random(len(like)) < 0.5, on, beside))
 
 
 def agree(first: np.ndarray, second: np.ndarray, tolerance: float) -> bool:

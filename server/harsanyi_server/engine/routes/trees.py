@@ -20,7 +20,7 @@ from harsanyi_server.model.forest import Forest, Margin, Paths
 _EPSILON = float(np.finfo(np.float64).eps)
 _NS_PER_TABLE_TERM, _NS_PER_TRIE_TERM, _NS_PER_WALK, _NS_PER_TREE, _NS_PER_ENTRY = 2, 30, 20_000, 100, 15
 _MAX_TABLE_ENTRIES = 1 << 25
-_MAX_TABLE_PLAYERS = 22
+_FEW_PLAYERS, _MAX_TABLE_PLAYERS = 10, 22
 
 
 class TreeRoutes:
@@ -70,12 +70,15 @@ class TreeRoutes:
 
     def _table_route(self, game: Game) -> Route | str:
         """Under a nonlinear link: list each margin's 2^n values, apply the link, and transform."""
-        live, score = game.players, game.score
+        score = game.score
         if score.terms:
             margins = [self._margin(score.terms, score.offset)]
             score = replace(score, terms=((0, 1.0),), offset=0.0)
         else:
             margins = [self._margin(((column, 1.0),), 0.0) for column in range(self._width)]
+        if len(game.players) > _FEW_PLAYERS:
+            game = self._narrowed(game, margins)
+        live = game.players
         remedy = " With scale='margin', trees are explained exactly at any width."
         if obstacle := table_obstacle(game, len(live)):
             return obstacle + remedy
@@ -89,9 +92,17 @@ class TreeRoutes:
         run = functools.partial(self._from_tables, game, margins, score)
         return Route(METHOD_TREES, 0, per_row * len(self._background), run)
 
-    def _from_tables(
-        self, game: Game, margins: list[Margin], score: Score, progress: Progress
-    ) -> Dividends:
+    def _narrowed(self, game: Game, margins: list[Margin]) -> Game:
+        """The same game without the players on which no path forks. Each would double the tables."""
+        features, live = self._forest.features(game.row)[0], np.zeros_like(game.live)
+        for margin in margins:
+            paths = self._forest.walk(margin, features, self._sides, self._owners)
+            if paths is None:
+                return game
+            live[paths.forks[:, 1]] = True
+        return game._replace(live=live, players=live.nonzero()[0])
+
+    def _from_tables(self, game: Game, margins: list[Margin], score: Score, progress: Progress) -> Dividends:
         live = game.players
         features, rows = self._forest.features(game.row)[0], len(self._background)
         values, tables = np.zeros(1 << len(live)), np.empty((len(margins), 1 << len(live)))
@@ -123,7 +134,7 @@ def _as_table(paths: Paths, game: Game) -> np.ndarray:
 
 def _constant_floors(magnitude: float) -> np.ndarray:
     """A tree dividend is a short sum of leaves, so its error does not grow with its order."""
-    return np.r_[np.inf, np.full(SIZES - 1, 16 * _EPSILON * magnitude)]
+    return np.append(np.inf, np.full(SIZES - 1, 16 * _EPSILON * magnitude))
 
 
 def _too_many_terms(count: str) -> str:

@@ -28,7 +28,7 @@ class ColumnConfig(_Table):
     categorical: bool = False
     # The accepted values, or for each the code that the model receives.
     categories: list[Scalar] | dict[str, int | float] | None = None
-    labels: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    labels: dict[str, str] = {}
 
 
 class Check(_Table):
@@ -47,10 +47,10 @@ class Config(_Table):
     named: bool = True  # False when the columns' names are placeholders
     output: str | None = None
     classes: list[int | str] | None = None
-    ignored: list[str] = []  # noqa: RUF012
-    settings: dict[str, Any] = {}  # noqa: RUF012
-    columns: list[ColumnConfig] = []  # noqa: RUF012
-    checks: list[Check] = []  # noqa: RUF012
+    ignored: list[str] = []
+    settings: dict[str, Any] = {}
+    columns: list[ColumnConfig] = []
+    checks: list[Check] = []
 
 
 def config_path(model: Path) -> Path:
@@ -85,7 +85,7 @@ def write_config(config: Config, path: Path) -> None:
     )
     document.update(msgspec.to_builtins(msgspec.structs.replace(config, format_version=FORMAT_VERSION)))
     if "background" in config.settings:
-        document["settings"]["background"].multiline(True)  # type: ignore[index,union-attr]
+        document["settings"]["background"].multiline(True)
     write_document(document, path)
 
 

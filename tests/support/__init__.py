@@ -1,0 +1,1 @@
+"""Models, oracles and servers for the tests."""
