@@ -36,7 +36,7 @@ def _measure(booster, path, data, background_rows):
     background = data.train[:background_rows] if background_rows > 1 else data.train.mean(0)[None]
     model = harsanyi.load(path, background=background)
     rows = data.test[: STREAM_ROWS if background_rows == 1 else 20]
-    answers = [model.explain(row, dividends=True) for row in rows[:10]]
+    answers = [model.explain(row, dividends=True) for row in rows]
     orders = max(len(players) for answer in answers for players, value in answer.dividends.items() if value)
     peer = shapiq.TreeExplainer(
         booster,

@@ -78,7 +78,7 @@ def _read_by_id(node: onnx.NodeProto) -> Ensemble:
         return np.asarray(numbers[order[places]])
 
     def of_splits(name: str, dtype: type = np.int64) -> np.ndarray:
-        return _array(node, f"nodes_{name}", dtype, np.zeros(len(ids)))[is_split]
+        return np.compress(is_split, _array(node, f"nodes_{name}", dtype, np.zeros(len(ids))))
 
     children = [number(trees[is_split], of_splits(name)) for name in ("falsenodeids", "truenodeids")]
     table = np.stack([*children, of_splits("featureids"), of_splits("missing_value_tracks_true")], 1)

@@ -26,4 +26,5 @@ class Dividends(NamedTuple):
 
 def noise_floors(error: float, players: int) -> np.ndarray:
     """For scores that are each off by about `error`: I(S) adds 2^|S| of them, with signs."""
-    return _NOISE_GROWTH[: players + 1] * (_NOISE_MARGIN * error or 5e-324)
+    floors: np.ndarray = _NOISE_GROWTH[: players + 1] * (_NOISE_MARGIN * error or 5e-324)
+    return floors
