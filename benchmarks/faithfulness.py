@@ -1,31 +1,34 @@
 """How closely 20 patterns follow the paper's MLP-5s, by selection."""
 
+import functools
+
 import numpy as np
 import onnxruntime
 
 import harsanyi
-from benchmarks import datasets, training
-from benchmarks.timing import table
+from benchmarks import datasets
+from benchmarks.timing import race, table
+from benchmarks.training import paper_network
 
-ROWS = 100
-SELECTIONS = ("salient", "faithful")
+ROWS = 200
+SELECTIONS = ("salient", "faithful", "fit")
 
 
 def run(arguments):
     header = ["dataset", "selection", "median fidelity", "10th percentile", "error ÷ salient's"]
-    header += ["90th percentile of the relative residual", "largest gap to brute force"]
+    header += ["90th percentile of the relative residual", "largest gap to brute force", "ms a row"]
     rows = (row for name in datasets.NAMES for row in _measure(name, arguments))
     table(f"MLP-5, {ROWS} test rows, mean baseline, 20 patterns", header, rows)
 
 
 def _measure(name, arguments):
-    data = datasets.standardised(arguments.data, name)
-    path = training.export_network(training.train_network(data), data, arguments.folder / f"{name}.onnx")
+    path, data = paper_network(arguments.data, name)
     baseline, rows = data.train.mean(0), data.test[:ROWS]
     model, session = harsanyi.load(path, baseline=baseline, fidelity=1), onnxruntime.InferenceSession(path)
     masks = (np.arange(1 << len(baseline))[:, None] >> np.arange(len(baseline)) & 1).astype(bool)
     games = [session.run(None, {"x": np.where(masks, row, baseline)})[0][:, 0].astype(float) for row in rows]
     errors = {}
+    ms = race({name: functools.partial(model.explain, selection=name) for name in SELECTIONS}, rows)
     for selection in SELECTIONS:
         answers = list(model.explain_many(rows, selection=selection, errors="raise"))
         fidelities = np.array([e.fidelity for e in answers])
@@ -38,9 +41,16 @@ def _measure(name, arguments):
             np.quantile(fidelities, 0.1),
             errors[selection] / errors["salient"],
         ]
-        yield [name, selection, *(f"{x:.3f}" for x in (*measures, np.quantile(residuals, 0.9))), f"{gap:.0e}"]
+        yield [
+            name,
+            selection,
+            *(f"{x:.3f}" for x in (*measures, np.quantile(residuals, 0.9))),
+            f"{gap:.0e}",
+            ms[selection],
+        ]
 
 
 def _fidelity(e, game, masks):
-    graph = e.base_value + sum(p.weight * masks[:, p.players].all(1) for p in e.patterns)
+    join = {"and": np.all, "or": np.any}
+    graph = e.base_value + sum(p.weight * join[p.kind](masks[:, p.players], 1) for p in e.patterns)
     return 1 - np.mean((game - graph) ** 2) / game.var()

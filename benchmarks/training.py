@@ -1,8 +1,11 @@
 """Training models and exporting them with their usual converters."""
 
 import contextlib
+import functools
 import io
 import logging
+import tempfile
+from pathlib import Path
 
 import lightgbm
 import onnx
@@ -12,7 +15,10 @@ import xgboost
 from onnxmltools.convert.common.data_types import FloatTensorType
 from torch import nn
 
+from benchmarks import datasets
+
 WIDTH, BATCH = 100, 256
+_KEPT = tempfile.TemporaryDirectory()
 
 
 def mlp(inputs, layers=5):
@@ -45,6 +51,13 @@ def export_network(network, data, path, open_batch=True):
     with contextlib.redirect_stdout(io.StringIO()):
         torch.onnx.export(network, (example,), path, dynamic_shapes=shapes, **names)
     return path
+
+
+@functools.cache
+def paper_network(folder, name):
+    """The MLP-5 of a dataset, trained once a run."""
+    data = datasets.standardised(folder, name)
+    return export_network(train_network(data), data, Path(_KEPT.name) / f"{name}.onnx"), data
 
 
 def train_booster(library, data, trees=300, seed=0):

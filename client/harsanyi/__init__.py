@@ -16,20 +16,25 @@ from harsanyi.errors import (
     SetupError,
     UnavailableError,
 )
+from harsanyi.results.baselines import LearnedBaseline
 from harsanyi.results.explanation import Explanation
 from harsanyi.results.graph import Graph, Node
-from harsanyi.results.parts import Metrics, ModelInfo, Pattern
+from harsanyi.results.parts import Metrics, ModelInfo, Pattern, Reason
+from harsanyi.review.comparison import Comparison, compare
+from harsanyi.review.verification import Verdict, verify
 
 if TYPE_CHECKING:
     from harsanyi._client import Client
 
 __all__ = [
     "Client",
+    "Comparison",
     "DeadlineError",
     "Explanation",
     "Graph",
     "HarsanyiError",
     "InputError",
+    "LearnedBaseline",
     "LimitError",
     "Metrics",
     "Model",
@@ -39,11 +44,15 @@ __all__ = [
     "Node",
     "Options",
     "Pattern",
+    "Reason",
     "ScoreError",
     "SettingsError",
     "SetupError",
     "UnavailableError",
+    "Verdict",
+    "compare",
     "load",
+    "verify",
 ]
 
 

@@ -1,7 +1,7 @@
 """Calling a server."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import grpc
@@ -90,6 +90,15 @@ class _Remote:
         with self._client._translated():
             response: pb.ExplainResponse = self._client._stub.Explain(request, timeout=self._client.timeout)
         return response.explanation
+
+    def learn_baseline(self, request: pb.LearnBaselineRequest) -> Generator[pb.LearnBaselineResponse]:
+        request.model, request.version = self._name, self._version
+        call = self._client._stub.LearnBaseline(request)
+        try:
+            with self._client._translated():
+                yield from call
+        finally:
+            call.cancel()
 
     def explain_many(self, groups: Iterable[Sequence[Row]], settings: Settings) -> Iterator[Outcome]:
         raised: list[Exception] = []

@@ -1,21 +1,24 @@
 """The one interface to a model, embedded or remote."""
 
 import collections
+import contextlib
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, Literal, Protocol, TypedDict, Unpack, overload
 
 from harsanyi.errors import HarsanyiError, InputError, SettingsError
+from harsanyi.results.baselines import LearnedBaseline
 from harsanyi.results.explanation import Explanation
 from harsanyi.results.parts import ModelInfo, model_info
 from harsanyi.v1 import explanation_pb2
 from harsanyi.v1.model_pb2 import ModelDescription
 from harsanyi.v1.row_pb2 import Row
+from harsanyi.v1.service_pb2 import LearnBaselineRequest, LearnBaselineResponse
 from harsanyi.v1.settings_pb2 import Settings
 from harsanyi.wire.cells import read_value, whole
 from harsanyi.wire.names import quoted
-from harsanyi.wire.rows import each_row, to_row
-from harsanyi.wire.settings import to_settings
+from harsanyi.wire.rows import each_row, is_one_row, to_row
+from harsanyi.wire.settings import set_scalar, to_settings
 
 Outcome = explanation_pb2.Explanation | HarsanyiError
 
@@ -32,7 +35,7 @@ class Options(TypedDict, total=False):
     scale: Literal["log_odds", "raw", "probability", "margin"] | None
     players: Mapping[str, Iterable[str | int] | str | int] | None
     fixed: Iterable[str | int] | str | int | None
-    selection: Literal["faithful", "salient"] | None
+    selection: Literal["faithful", "salient", "fit"] | None
     max_patterns: int | None
     fidelity: float | None
     method: Literal["auto", "exact", "enumerate", "trees"] | None
@@ -40,6 +43,7 @@ class Options(TypedDict, total=False):
     dividends: bool | None
     metrics: bool | None
     seed: int | None
+    indices: Mapping[str, int] | Iterable[str] | str | None
 
 
 class Backend(Protocol):
@@ -50,6 +54,8 @@ class Backend(Protocol):
     def explain(self, row: Row, settings: Settings) -> explanation_pb2.Explanation: ...
 
     def explain_many(self, groups: Iterable[Sequence[Row]], settings: Settings) -> Iterator[Outcome]: ...
+
+    def learn_baseline(self, request: LearnBaselineRequest) -> Generator[LearnBaselineResponse]: ...
 
 
 class Model:
@@ -103,6 +109,38 @@ class Model:
         # An iterator may wait for its next row, so each of its rows is sent at once.
         size = _GROUP_ROWS if isinstance(rows, Sized) else 1
         return self._stream(each_row(rows), size, to_settings(options), errors == "raise")
+
+    def learn_baseline(
+        self,
+        rows: Any,
+        *,
+        radius: float | None = None,
+        scales: Any = None,
+        max_games: int | None = None,
+        progress: Callable[[int, int], None] | None = None,
+        **options: Unpack[Options],
+    ) -> LearnedBaseline:
+        """Search near the baseline for one that gives one row, or a set of them, fewer patterns.
+
+        Args:
+            radius: How far a column may move, in units of its scale. Default: 0.1.
+            scales: A row or dict of scales. Default: the standard deviations of the reference data.
+            max_games: The most baselines to try. Default: 100.
+            progress: Called with the games done and due. It can cancel the search by raising.
+        """
+        request = LearnBaselineRequest(
+            rows=map(to_row, [rows] if is_one_row(rows) else each_row(rows)),
+            settings=to_settings(options),
+            scales=None if scales is None else to_row(scales),
+        )
+        for name, value in (("radius", radius), ("max_games", max_games)):
+            if value is not None:
+                set_scalar(request, name, value)
+        with contextlib.closing(self._backend.learn_baseline(request)) as responses:
+            for response in responses:
+                if progress and not response.HasField("result"):
+                    progress(response.games, response.max_games)
+        return LearnedBaseline(response)
 
     def _stream(
         self, rows: Iterator[Any], size: int, settings: Settings, strict: bool

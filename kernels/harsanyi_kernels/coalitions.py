@@ -27,8 +27,8 @@ MAX_CANDIDATES = 2048
 
 
 @kernel
-def find_coalitions(members: Int32s, weights: Floats) -> tuple[Ints, int, Ints]:
-    """The graph under some patterns, which come by falling |weight|.
+def find_coalitions(members: Int32s, ors: Bools, weights: Floats) -> tuple[Ints, int, Ints]:
+    """The graph under some patterns, which come by falling |weight|. OR patterns share no coalitions.
 
     Nodes are numbered leaves first, then coalitions, then patterns. Returns each leaf's player, the
     number of coalitions, and the edges as rows of (parent, child).
@@ -41,11 +41,11 @@ def find_coalitions(members: Int32s, weights: Floats) -> tuple[Ints, int, Ints]:
     scaled = np.empty(patterns)
     total = 0.0
     for pattern in range(patterns):
-        total += abs(weights[pattern])
+        total += 0.0 if ors[pattern] else abs(weights[pattern])
     for pattern in range(patterns):
         scaled[pattern] = abs(weights[pattern]) * TOTAL_WEIGHT / total
     while symbols < uses.shape[1]:
-        counts, shared, masks = _tally(uses, symbols, scaled)
+        counts, shared, masks = _tally(uses, ors, symbols, scaled)
         best = _most_efficient(counts, shared, masks, scaled, lengths)
         if best == 0:
             break
@@ -86,11 +86,11 @@ def _leaves(members: Int32s) -> tuple[Ints, Bools]:
 
 
 @kernel
-def _tally(uses: Bools, symbols: int, weights: Floats) -> tuple[Floats, Ints, Ints]:
+def _tally(uses: Bools, ors: Bools, symbols: int, weights: Floats) -> tuple[Floats, Ints, Ints]:
     """c(m) for each symbol, the symbols that patterns share, and each pattern as a mask over those."""
     counts, users = np.zeros(symbols), np.zeros(symbols, np.int64)
     for pattern in range(len(uses)):
-        for symbol in range(symbols):
+        for symbol in range(0 if ors[pattern] else symbols):
             counts[symbol] += weights[pattern] * uses[pattern, symbol]
             users[symbol] += uses[pattern, symbol]
     order = stable_order(-counts) if symbols > MAX_SYMBOLS else np.arange(symbols)
@@ -99,7 +99,7 @@ def _tally(uses: Bools, symbols: int, weights: Floats) -> tuple[Floats, Ints, In
         if users[symbol] > 1 and bit < MAX_SYMBOLS:
             shared[bit] = symbol
             for pattern in range(len(uses)):
-                masks[pattern] |= np.int64(uses[pattern, symbol]) << bit
+                masks[pattern] |= np.int64(uses[pattern, symbol] and not ors[pattern]) << bit
             bit += 1
     return counts, shared[:bit], masks
 

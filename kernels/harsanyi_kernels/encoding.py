@@ -7,7 +7,7 @@ them takes microseconds. The field and enum numbers are those of explanation.pro
 import numpy as np
 from numpy.typing import NDArray
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, brief, inner
+from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, brief, inner
 
 Bytes = NDArray[np.uint8]
 
@@ -17,15 +17,18 @@ _PLAYERS, _PATTERN_KIND, _WEIGHT, _DIVIDEND = 1, 2, 3, 4
 _NODES, _EDGES = 1, 2
 _ID, _NODE_KIND, _PLAYER, _PATTERN = 1, 2, 3, 4
 _PARENT, _CHILD = 1, 2
-_AND = 1
+_AND, _OR = 1, 2
 _LEAF, _COALITION, _PATTERN_NODE, _RESIDUAL, _ROOT = 1, 2, 3, 4, 5
 # A length is written as a varint of this many bytes, so that it can be filled in afterwards.
 _LENGTH_BYTES = 4
 
 
 @brief
-def encode_graph(members: Int32s, weights: Floats, leaves: Ints, coalitions: int, edges: Ints) -> Bytes:
-    """From some patterns and what `coalitions.find_coalitions` gives for them."""
+def encode_graph(
+    members: Int32s, ors: Bools, weights: Floats, dividends: Floats, graph: tuple[Ints, int, Ints]
+) -> Bytes:
+    """From some patterns and what `coalitions.find_coalitions` gives for them. A NaN dividend is left out."""
+    leaves, coalitions, edges = graph
     first = len(leaves) + coalitions
     root = first + len(weights) + 1
     out = np.empty(32 * (root + len(edges) + 2 * len(weights) + 3) + 6 * members.size, np.uint8)
@@ -35,11 +38,12 @@ def encode_graph(members: Int32s, weights: Floats, leaves: Ints, coalitions: int
         for player in members[pattern]:
             if player >= 0:
                 at = _integer(out, at, _PLAYERS, player)
-        at = _integer(out, at, _PATTERN_KIND, _AND)
+        at = _integer(out, at, _PATTERN_KIND, _OR if ors[pattern] else _AND)
         at = _double(out, at, _WEIGHT, weights[pattern])
-        at = _double(out, at, _DIVIDEND, weights[pattern])
+        if not np.isnan(dividends[pattern]):
+            at = _double(out, at, _DIVIDEND, dividends[pattern])
         _close(out, start, at)
-    graph = at = _open(out, at, _GRAPH)
+    nodes = at = _open(out, at, _GRAPH)
     for node in range(root + 1):
         start = at = _open(out, at, _NODES)
         at = _integer(out, at, _ID, node)
@@ -56,7 +60,7 @@ def encode_graph(members: Int32s, weights: Floats, leaves: Ints, coalitions: int
         at = _integer(out, at, _PARENT, edges[edge, 0] if inner else root)
         at = _integer(out, at, _CHILD, edges[edge, 1] if inner else first + edge - len(edges))
         _close(out, start, at)
-    _close(out, graph, at)
+    _close(out, nodes, at)
     return out[:at]
 
 

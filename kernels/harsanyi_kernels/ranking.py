@@ -7,6 +7,22 @@ from harsanyi_kernels.jit import Floats, Ints, Sizes, inner, kernel
 # The bits of a non-negative float order it; its exponent and first mantissa bit pick a bucket.
 _BUCKET_SHIFT = np.uint64(51)
 _BUCKETS = 1 << 12
+_INDEX_BITS = (1 << 16) - 1
+
+
+@inner
+def ticket(value: float, index: int) -> int:
+    """A float's bits with an index in the lowest 16.
+
+    A maximum of these integers vectorises, unlike argmax, and near ties go to the first index.
+    """
+    return (np.float64(value).view(np.int64) | _INDEX_BITS) - index  # type: ignore[return-value]
+
+
+@inner
+def holder(best: int) -> int:
+    """The index on the largest ticket, or -1 if no value was positive."""
+    return _INDEX_BITS - (best & _INDEX_BITS) if best > _INDEX_BITS else -1
 
 
 @inner

@@ -12,14 +12,13 @@ import numpy as np
 
 from harsanyi_kernels.jit import Floats, Int32s, Ints, inner, kernel
 from harsanyi_kernels.overlaps import index_players, joint_chances
-from harsanyi_kernels.ranking import stable_order
+from harsanyi_kernels.ranking import holder, stable_order, ticket
 
 # Fidelity alone barely sees the prediction itself, which is one coalition in 2^n.
 RESIDUAL_WEIGHT = 0.1
 # A move must gain this share of the first loss, so that rounding decides nothing.
 MIN_GAIN = 1e-13
 MAX_ROUNDS = 32
-_INDEX_BITS = (1 << 16) - 1
 
 
 class Goal(NamedTuple):
@@ -163,17 +162,12 @@ def _enough(loss: float, residual: float, goal: Goal) -> bool:
 
 @inner
 def _best(gains: Floats, barred: Floats, overlaps: Floats, slot: int, threshold: float) -> int:
-    """The candidate that would gain most in this slot, or -1 if none passes a threshold of at least 0.
-
-    A positive float's bits order it. With the index in its lowest bits, the search is a maximum of
-    integers, which vectorises, and near ties go to the first candidate.
-    """
+    """The candidate that would gain most in this slot, or -1 if none passes a threshold of at least 0."""
     best = 0
     for i in range(len(gains)):
-        bits = np.float64(gains[i] + barred[i] + overlaps[slot, i]).view(np.int64)
-        best = max(best, (bits | _INDEX_BITS) - i)  # type: ignore[assignment]
-    winner = _INDEX_BITS - (best & _INDEX_BITS)
-    return winner if best > 0 and gains[winner] + overlaps[slot, winner] > threshold else -1
+        best = max(best, ticket(gains[i] + barred[i] + overlaps[slot, i], i))
+    winner = holder(best)
+    return winner if winner >= 0 and gains[winner] + overlaps[slot, winner] > threshold else -1
 
 
 @inner

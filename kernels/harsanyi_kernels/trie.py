@@ -74,6 +74,18 @@ def members(nodes: Ints, keys: Ints, sizes: Sizes) -> Int32s:
 
 
 @kernel
+def find(members: Int32s, keys: Ints) -> Ints:
+    """The node of each row of a member matrix, or -1 where there is none."""
+    keys, slots = reserve(keys, len(keys), len(keys))
+    nodes = np.zeros(len(members), np.int64)
+    for row in range(len(members)):
+        for player in members[row]:
+            if player >= 0 and nodes[row] >= 0:
+                nodes[row] = slots[_slot(keys, slots, nodes[row] << 32 | player)] or -1
+    return nodes
+
+
+@kernel
 def shapley(dividends: Floats, keys: Ints, sizes: Sizes, players: int) -> Floats:
     """φ(i) = Σ_{S∋i} I(S) / |S|: each node passes the shares of its subtree up to its parent."""
     values = np.zeros(players)
@@ -86,15 +98,15 @@ def shapley(dividends: Floats, keys: Ints, sizes: Sizes, players: int) -> Floats
 
 
 @kernel
-def evaluate(dividends: Floats, keys: Ints, samples: Words) -> Floats:
-    """v(S) for sampled coalitions. Bit b of samples[w, i] says that sample 64w + b holds player i."""
-    values = np.full(64 * len(samples), dividends[0])
+def evaluate(dividends: Floats, keys: Ints, present: Words) -> Floats:
+    """v(S) for sampled coalitions. See `samples` for their form."""
+    values = np.full(64 * present.shape[1], dividends[0])
     holders = np.empty(len(keys), np.uint64)
     holders[0] = ~np.uint64(0)
     one = np.uint64(1)
-    for word in range(len(samples)):
+    for word in range(present.shape[1]):
         for node in range(1, len(keys)):
-            bits = holders[keys[node] >> 32] & samples[word, keys[node] & PLAYER]
+            bits = holders[keys[node] >> 32] & present[keys[node] & PLAYER, word]
             holders[node] = bits
             while bits:
                 values[64 * word + popcount(~bits & (bits - one))] += dividends[node]

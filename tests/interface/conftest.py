@@ -11,6 +11,13 @@ SHOP = """
 format_version = 1
 ignored = ["id"]
 
+[reasons.seats]
+code = "R7"
+text = "Number of seats"
+
+[reasons.price]
+code = 12
+
 [[columns]]
 name = "price"
 baseline = 0

@@ -37,7 +37,7 @@ def description_length(patterns, weights):
 
 def expansions(members, weights):
     """Each node's players, and the children of each coalition and pattern."""
-    leaves, coalitions, edges = find_coalitions(members, weights)
+    leaves, coalitions, edges = find_coalitions(members, np.zeros(len(weights), bool), weights)
     players = [[player] for player in leaves]
     children = [
         {c for p, c in edges if p == node}
@@ -90,7 +90,8 @@ def test_many_long_patterns_still_expand_to_themselves():
 @given(pattern_sets(st.sampled_from([0, 1, 2, 127, 128, 20_000, 1_000_000])))
 def test_the_encoded_graph_equals_one_built_by_protobuf(patterns):
     members, weights = arrays(patterns)
-    leaves, coalitions, edges = found = find_coalitions(members, weights)
+    ors = np.zeros(len(weights), bool)
+    leaves, coalitions, edges = found = find_coalitions(members, ors, weights)
     nodes = [{"kind": "NODE_KIND_LEAF", "player": player} for player in leaves.tolist()]
     nodes += [{"kind": "NODE_KIND_COALITION"}] * coalitions
     nodes += [{"kind": "NODE_KIND_PATTERN", "pattern": index} for index in range(len(patterns))]
@@ -107,4 +108,6 @@ def test_the_encoded_graph_equals_one_built_by_protobuf(patterns):
             "edges": [{"parent": p, "child": c} for p, c in links],
         },
     )
-    assert pb.Explanation.FromString(encode_graph(members, weights, *found).tobytes()) == expected
+    assert (
+        pb.Explanation.FromString(encode_graph(members, ors, weights, weights, found).tobytes()) == expected
+    )

@@ -52,4 +52,4 @@ def test_shapley_values_and_sampled_scores_equal_their_definitions(family):
     scores = [
         sum(v for s, v in terms if all(int(samples[k // 64, i]) >> k % 64 & 1 for i in s)) for k in range(128)
     ]
-    assert trie.evaluate(values, keys, samples) == pytest.approx(scores)
+    assert trie.evaluate(values, keys, samples.T.copy()) == pytest.approx(scores)

@@ -40,6 +40,15 @@ def table_model(path, values):
     return save(path, nodes, n, constants, dtype=np.float64)
 
 
+def and_or_game(n, terms):
+    """The table of Σ weight · AND or OR, for terms that map (players, kind) to a weight."""
+    bits = np.arange(1 << n)[:, None] >> np.arange(n) & 1
+    parts = (
+        w * (bits[:, s].all(1) if kind == "and" else bits[:, s].any(1)) for (s, kind), w in terms.items()
+    )
+    return sum(parts, np.zeros(1 << n))
+
+
 def polynomial(path, n, terms, constant=0.0, dtype=np.float32):
     nodes, constants = [], {"c": np.full(1, constant, dtype), "axes": np.array([1])}
     for i, (players, coefficient) in enumerate(terms.items()):

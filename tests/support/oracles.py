@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import tomllib
 
 import numpy as np
 import onnxruntime
@@ -37,6 +38,10 @@ def shapley(game):
 def fidelity(game, explanation):
     errors = [value - explanation.predict(s) for s, value in game.items()]
     return 1 - np.mean(np.square(errors)) / np.var(list(game.values()))
+
+
+def read_toml(path):
+    return tomllib.loads(path.read_text())
 
 
 def session(path):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harsanyi.cli import explain, init, models, serve
+from harsanyi.cli import compare, explain, init, learn_baseline, models, serve, verify
 from harsanyi.errors import HarsanyiError
 from harsanyi.results.text import safe
 
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (explain, init, serve, models):
+    for module in (explain, init, serve, models, learn_baseline, compare, verify):
         name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)

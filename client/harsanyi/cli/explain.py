@@ -6,11 +6,12 @@ from pathlib import Path
 
 from harsanyi.cli import options as flags
 from harsanyi.cli import sources
-from harsanyi.errors import InputError, SettingsError
+from harsanyi.errors import SettingsError
+from harsanyi.results import text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="an ONNX file, or with --server NAME[:VERSION]")
+    parser.add_argument("model", metavar="MODEL", help=sources.MODEL_HELP)
     parser.add_argument("data", metavar="DATA", type=Path, help="a CSV file")
     parser.add_argument(
         "--row", type=int, default=0, metavar="N", help="the row, counted from 0 (default: 0)"
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format", choices=("text", "json"), help="default: json for a .json output, else text"
     )
     parser.add_argument("--output", type=Path, metavar="FILE", help="write here in place of the terminal")
+    flags.add_reasons(parser)
     sources.add_source(parser)
     flags.add_settings(parser)
 
@@ -29,10 +31,13 @@ def run(arguments: argparse.Namespace) -> None:
     if output and any(path and Path(path).resolve() == output.resolve() for path in inputs):
         raise SettingsError(f"--output {output} would overwrite an input. Choose another name.")
     model, options = sources.open_model(arguments, arguments.model)
-    rows = sources.read_rows(arguments.data, model, flags.dropped(arguments))
-    if not 0 <= arguments.row < len(rows):
-        raise InputError(f"{arguments.data} has no row {arguments.row}. Use --row 0 to {len(rows) - 1}.")
-    explanation = model.explain(next(iter(rows.take([arguments.row]))), **options)
+    (row,) = sources.read_sample(arguments, model)[1]
+    explanation = model.explain(row, **options)
+    reasons = explanation.reasons(arguments.reasons, arguments.direction)
     as_json = arguments.format == "json" or (not arguments.format and output and output.suffix == ".json")
     with sources.output_to(output) as stream:
-        print(json.dumps(explanation.to_dict()) if as_json else explanation, file=stream)
+        if as_json:
+            extra = {"reasons": [reason._asdict() for reason in reasons]} if arguments.reasons else {}
+            print(json.dumps(explanation.to_dict() | extra), file=stream)
+        else:
+            print(text.render(explanation, reasons), file=stream)

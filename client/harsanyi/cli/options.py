@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 
 from harsanyi.errors import SettingsError
-from harsanyi.wire.settings import FIELDS, OPTIONS, words
+from harsanyi.wire.settings import FIELDS, INDEX_ORDER, INDICES, OPTIONS, words
 
 _HELP = {
     "baseline": "median or mean of the reference data, or a CSV file with one row",
@@ -24,13 +24,17 @@ _HELP = {
     "dividends": "put every dividend in the JSON output",
     "metrics": "add the paper's R_k, Q_k and non-objectiveness",
     "seed": "seeds whatever is drawn at random (default: 0)",
+    "indices": f"interaction indices up to an order (default: 2): {', '.join(INDICES)}",
 }
+# These shape an answer, but not the game behind it.
+GRAPH_SETTINGS = ("selection", "max_patterns", "fidelity", "dividends", "metrics", "indices")
 _SHAPES: dict[str, dict[str, Any]] = {
     "baseline": {"metavar": "median|mean|FILE"},
     "background": {"metavar": "FILE"},
     "target": {},
     "players": {"metavar": "NAME=COLUMN,...", "action": "append"},
     "fixed": {"metavar": "COLUMN,...", "action": "extend", "type": lambda text: split_names(text)},
+    "indices": {"metavar": "NAME[:ORDER],...", "action": "extend", "type": lambda text: split_names(text)},
 }
 
 
@@ -71,6 +75,16 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_reasons(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reasons", type=int, default=0, metavar="K", help="add up to K reason codes")
+    parser.add_argument(
+        "--direction",
+        choices=("up", "down"),
+        default="up",
+        help="the way that reasons push the score (default: up)",
+    )
+
+
 def dropped(arguments: argparse.Namespace) -> list[str]:
     return [name for names in arguments.drop for name in names]
 
@@ -85,6 +99,9 @@ def read_settings(arguments: argparse.Namespace) -> dict[str, Any]:
         if not all(name and columns for name, _, columns in groups):
             raise SettingsError("--players takes NAME=COLUMN,COLUMN,...")
         options["players"] = {name.strip(): split_names(columns) for name, _, columns in groups}
+    if "indices" in options:
+        parts = [text.partition(":") for text in options["indices"]]
+        options["indices"] = {n: int(k) if k.isdecimal() else k or INDEX_ORDER for n, _, k in parts}
     return options
 
 

@@ -2,10 +2,13 @@
 
 import argparse
 import contextlib
+import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
+
+import numpy as np
 
 import harsanyi
 from harsanyi.cli import options as flags
@@ -16,6 +19,9 @@ from harsanyi.v1.settings_pb2 import STATISTIC_MEAN
 from harsanyi.wire.names import Names
 from harsanyi.wire.rows import from_cells
 
+log = logging.getLogger("harsanyi")
+
+MODEL_HELP = "an ONNX file, or with --server NAME[:VERSION]"
 _STATISTICS = ("median", "mean")
 
 
@@ -58,6 +64,34 @@ def read_rows(path: Path, model: harsanyi.Model, drop: list[str]) -> Table:
         return align(table.drop(unwanted), model.description)
     except InputError as error:
         raise InputError(f"In {path}: {error}") from None
+
+
+def add_sample(parser: argparse.ArgumentParser, rows: int) -> None:
+    parser.add_argument("data", metavar="DATA", type=Path, help="a file of rows")
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--rows", type=int, default=rows, metavar="N", help=f"use a random sample of N rows (default: {rows})"
+    )
+    group.add_argument("--row", type=int, metavar="N", help="use only this row, counted from 0")
+
+
+def read_sample(arguments: argparse.Namespace, model: harsanyi.Model) -> tuple[list[int], Table]:
+    """The rows that `add_sample`'s flags ask for, and their numbers."""
+    table = read_rows(arguments.data, model, flags.dropped(arguments))
+    if arguments.row is None:
+        drawn = np.random.default_rng(abs(arguments.seed or 0)).permutation(len(table))
+        numbers = sorted(drawn[: max(arguments.rows, 0)].tolist())
+    elif 0 <= arguments.row < len(table):
+        numbers = [arguments.row]
+    else:
+        raise InputError(f"{arguments.data} has no row {arguments.row}. Use --row 0 to {len(table) - 1}.")
+    return numbers, table.take(numbers)
+
+
+def spreads(arguments: argparse.Namespace, model: harsanyi.Model) -> list[float | None]:
+    """The standard deviation of each column of the reference data."""
+    table = read_rows(arguments.reference, model, flags.dropped(arguments))
+    return [summary.sd for summary in summarise(table, model.description.columns)[0]]
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""All dividends, as a mapping that decodes only what is asked for."""
+"""All dividends, or an interaction index, as a mapping that decodes only what is asked for."""
 
 import functools
 import itertools
@@ -13,7 +13,7 @@ Coalition = tuple[int, ...]
 
 
 class Dividends(Mapping[Coalition, float]):
-    """From a sorted tuple of players to I(S). A coalition that is not among the keys reads as 0."""
+    """From a sorted tuple of players to its value. A coalition that is not among the keys reads as 0."""
 
     def __init__(self, message: pb.Dividends, players: int) -> None:
         self._message, self._players = message, players
@@ -36,17 +36,39 @@ class Dividends(Mapping[Coalition, float]):
 
     def __iter__(self) -> Iterator[Coalition]:
         if self._listed:
-            players = iter(np.frombuffer(self._message.listed.players, "<u4").tolist())
-            sizes = np.frombuffer(self._message.listed.sizes, "<u4").tolist()
-            return (tuple(itertools.islice(players, size)) for size in sizes)
-        return (tuple(p for p, bit in self._bits.items() if index & bit) for index in range(len(self)))
+            players = self._members.tolist()
+            return (tuple(players[start:end]) for start, end in itertools.pairwise(self._bounds.tolist()))
+        return map(self.coalition, range(len(self)))
 
     def to_numpy(self) -> np.ndarray:
         """The dividends in the order of the keys, without a copy."""
         return self._values
 
+    def coalition(self, index: int) -> Coalition:
+        """The key at a position."""
+        if self._listed:
+            return tuple(self._members[self._bounds[index] : self._bounds[index + 1]].tolist())
+        return tuple(player for player, bit in self._bits.items() if index & bit)
+
+    def sums(self, numbers: np.ndarray) -> np.ndarray:
+        """For each key in turn, the sum of its players' entries of `numbers`."""
+        sums = np.zeros(1, numbers.dtype)
+        if self._listed:
+            sums = np.diff(np.concatenate([sums, np.cumsum(numbers[self._members])])[self._bounds])
+        for player in self._bits:
+            sums = np.concatenate([sums, sums + numbers[player]])
+        return sums
+
     def __repr__(self) -> str:
-        return f"<{len(self):,} dividends>"
+        return f"<values of {len(self):,} coalitions>"
+
+    @functools.cached_property
+    def _members(self) -> np.ndarray:
+        return np.frombuffer(self._message.listed.players, "<u4")
+
+    @functools.cached_property
+    def _bounds(self) -> np.ndarray:
+        return np.append(0, np.cumsum(np.frombuffer(self._message.listed.sizes, "<u4"), dtype=int))
 
     @functools.cached_property
     def _places(self) -> dict[Coalition, int]:

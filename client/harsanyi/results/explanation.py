@@ -1,25 +1,28 @@
 """The result of `explain`."""
 
 import functools
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from harsanyi.errors import InputError
+from harsanyi.errors import InputError, SettingsError
 from harsanyi.results import documents, text
 from harsanyi.results.dividends import Dividends
 from harsanyi.results.graph import Graph, read_graph
-from harsanyi.results.parts import Metrics, ModelInfo, Pattern, model_info
+from harsanyi.results.parts import Metrics, ModelInfo, Pattern, Reason, model_info
 from harsanyi.v1 import explanation_pb2 as pb
 from harsanyi.v1 import settings_pb2
 from harsanyi.wire.cells import Cell, read_value, whole
-from harsanyi.wire.names import choices, quoted
+from harsanyi.wire.names import choices, listed, quoted
 from harsanyi.wire.rows import cells_of
 from harsanyi.wire.settings import to_options, word
 
 if TYPE_CHECKING:
     import networkx
+
+_NO_PUSH = 1e-9
 
 
 class Explanation:
@@ -86,6 +89,13 @@ class Explanation:
         """None unless asked for with dividends=True."""
         asked = self.message.HasField("dividends")
         return Dividends(self.message.dividends, len(self.players)) if asked else None
+
+    @functools.cached_property
+    def indices(self) -> dict[str, Dividends]:
+        """The interaction indices that were asked for, each a mapping like `dividends`."""
+        return {
+            name: Dividends(entry, len(self.players)) for name, entry in sorted(self.message.indices.items())
+        }
 
     @property
     def fidelity(self) -> float:
@@ -167,8 +177,35 @@ class Explanation:
 
     def predict(self, players: Iterable[int | str]) -> float:
         """The graph's score when only these players, by index or name, are present."""
-        present = {self._player(player) for player in ([players] if isinstance(players, str) else players)}
-        return self.base_value + sum(p.weight for p in self.patterns if present.issuperset(p.players))
+        present = self._coalition(players)
+        return self.base_value + sum(pattern.weight for pattern in self.patterns if pattern.applies(present))
+
+    def reasons(self, k: int = 4, direction: Literal["up", "down"] = "up") -> list[Reason]:
+        """Up to k players whose Shapley values push the score furthest in a direction, strongest first."""
+        if direction not in ("up", "down") or not isinstance(k, int | np.integer) or k < 0:
+            raise SettingsError(
+                f"reasons takes a count and 'up' or 'down', not {quoted(k)} and {quoted(direction)}."
+            )
+        pushes = self.shapley if direction == "up" else -self.shapley
+        codes = {entry.player: (entry.code, entry.text) for entry in self.message.reason_codes}
+        # What rounding leaves on a player without effect is no reason.
+        count = min(k, int((pushes > _NO_PUSH * abs(pushes).max(initial=0)).sum()))
+        reasons = []
+        for player in np.argsort(-pushes, kind="stable")[:count].tolist():
+            name, (code, wording) = self.players[player], codes.get(player, ("", ""))
+            reasons.append(Reason(player, name, code or name, wording or name, self.message.shapley[player]))
+        return reasons
+
+    def marginal_benefit(self, players: Iterable[int | str], given: Iterable[int | str] = ()) -> float:
+        """What these players do together when those in `given` are present: Σ_{L⊆given} I(players ∪ L)."""
+        if self.dividends is None:
+            raise SettingsError("A marginal benefit needs all dividends. Explain with dividends=True.")
+        own, around = self._coalition(players), self._coalition(given)
+        if own & around:
+            raise InputError(f"{listed(self.players[p] for p in own & around)} cannot be on both sides.")
+        # Only a coalition of all of `own` and no stranger reaches the full count.
+        marks = np.array([1 if p in own else 0 if p in around else -1 for p in range(len(self.players))])
+        return float(self.dividends.to_numpy()[self.dividends.sums(marks) == len(own)].sum())
 
     def to_networkx(self) -> "networkx.DiGraph[int]":
         return self.graph.to_networkx()
@@ -176,6 +213,15 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, under the names of these fields."""
         return documents.to_document(self)
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        return cls(documents.from_document(document))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read an explanation that was saved as JSON."""
+        return cls.from_dict(documents.read_document(path))
 
     def __str__(self) -> str:
         return text.render(self)
@@ -196,6 +242,9 @@ class Explanation:
         for column, player in enumerate(self.message.column_players):
             columns[player].append(column)
         return columns[:-1]
+
+    def _coalition(self, players: Iterable[int | str]) -> set[int]:
+        return set(map(self._player, [players] if isinstance(players, str) else players))
 
     def _player(self, player: int | str) -> int:
         if isinstance(player, str) and player in self.players:

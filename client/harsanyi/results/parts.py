@@ -1,18 +1,32 @@
 """The small parts of an explanation."""
 
+from collections.abc import Set
 from typing import Literal, NamedTuple
 
 from harsanyi.v1 import model_pb2
 
 
 class Pattern(NamedTuple):
-    """A set of players that adds `weight` to the score when all of them are present."""
+    """A set of players that adds `weight` to the score when all of them are present, or for OR any."""
 
     players: tuple[int, ...]
     names: tuple[str, ...]
-    kind: Literal["and"]
+    kind: Literal["and", "or"]
     weight: float
     dividend: float | None
+
+    def applies(self, present: Set[int]) -> bool:
+        return (all if self.kind == "and" else any)(player in present for player in self.players)
+
+
+class Reason(NamedTuple):
+    """A player that pushes the score. Without an entry in harsanyi.toml, its code and text are its name."""
+
+    player: int
+    name: str
+    code: str
+    text: str
+    shapley: float
 
 
 class Metrics(NamedTuple):

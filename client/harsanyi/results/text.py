@@ -5,13 +5,15 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from harsanyi.results.parts import Pattern, Reason
+from harsanyi.v1.settings_pb2 import SELECTION_FIT
 from harsanyi.wire.cells import Cell, as_text, is_missing
 
 if TYPE_CHECKING:
     from harsanyi.results.explanation import Explanation
 
 LOW_FIDELITY = 0.9
-_MAX_PLAYERS, _MAX_GROUP_CELLS, _MAX_TEXT = 20, 4, 60
+_MAX_PLAYERS, _MAX_INDEX_ROWS, _MAX_GROUP_CELLS, _MAX_TEXT = 20, 10, 4, 60
 _SCALES = {"log_odds": "log-odds", "raw": "raw output"}
 
 
@@ -31,10 +33,16 @@ def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[st
     return lines
 
 
-def render(e: "Explanation") -> str:
+def render(e: "Explanation", reasons: Sequence[Reason] = ()) -> str:
     writer = _Writer(e)
-    sections = (writer.scores(), writer.patterns(), writer.coalitions(), writer.players(), writer.fidelity())
+    sections = [writer.scores(), writer.patterns(), writer.coalitions(), writer.players()]
+    sections += [writer.reasons(reasons), *map(writer.index, e.indices), writer.fidelity()]
     return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def low_fidelity_advice(e: "Explanation") -> str:
+    other = "" if e.message.settings.selection == SELECTION_FIT else " or selection=fit"
+    return f"That is low, so the patterns tell only part of the story. Try a larger max_patterns{other}."
 
 
 def _width(text: str) -> int:
@@ -71,9 +79,13 @@ class _Writer:
 
     def patterns(self) -> Iterator[str]:
         e = self.e
-        yield "Patterns: each adds its weight when all of its players are present"
+        fitted = e.message.settings.selection == SELECTION_FIT
+        anys = ", or for ANY at least one" if any(pattern.kind == "or" for pattern in e.patterns) else ""
+        title = "Fitted patterns" if fitted else "Patterns"
+        yield f"{title}: each adds its weight when all of its players are present{anys}"
         rows = [
-            (f"P{i}", self._number(p.weight), self._terms(p.players)) for i, p in enumerate(e.patterns, 1)
+            (f"P{i}", self._number(p.weight), self._terms(p) + (self._dividend(p) if fitted else ""))
+            for i, p in enumerate(e.patterns, 1)
         ]
         rows.append(("", self._number(e.residual), "residual: all that these patterns leave out"))
         rows.append(("", self._number(e.value - e.base_value), "in all, from baseline to prediction"))
@@ -119,6 +131,24 @@ class _Writer:
             names = ", ".join(_short(e.players[p]) for p in e.dummies[:_MAX_PLAYERS])
             yield f"Equal to their baseline, so without effect: {names}{more}"
 
+    def reasons(self, reasons: Sequence[Reason]) -> Iterator[str]:
+        if reasons:
+            yield f"Reasons that push the score {'up' if reasons[0].shapley > 0 else 'down'}"
+            rows = [
+                (self._number(r.shapley), safe(r.code), safe(r.text) if r.text != r.code else "")
+                for r in reasons
+            ]
+            yield from aligned(rows, [0])
+
+    def index(self, name: str) -> Iterator[str]:
+        values = self.e.indices[name]
+        largest = (-abs(values.to_numpy())).argsort(kind="stable")[:_MAX_INDEX_ROWS].tolist()
+        yield f"Index {name}: the {len(largest)} largest of {len(values):,} values"
+        names = [" & ".join(_short(self.e.players[p]) for p in values.coalition(i)) for i in largest]
+        yield from aligned(
+            [(self._number(values.to_numpy()[i]), n) for i, n in zip(largest, names, strict=True)], [0]
+        )
+
     def fidelity(self) -> Iterator[str]:
         e = self.e
         estimated = "" if e.fidelity_error is None else f" (estimated, standard error {e.fidelity_error:.3f})"
@@ -126,7 +156,7 @@ class _Writer:
         shown = math.floor(e.fidelity * 1000 + 1e-6) / 1000
         yield f"Fidelity {shown:.3f}{estimated}: R² of the patterns against the model, over all coalitions."
         if e.fidelity < LOW_FIDELITY:
-            yield "That is low, so the patterns tell only part of the story. Allow more with max_patterns."
+            yield low_fidelity_advice(e)
         if e.metrics:
             names = {"r_k": "R_k", "q_k": "Q_k", "non_objectiveness": "non-objectiveness"}
             measures = [
@@ -150,8 +180,12 @@ class _Writer:
         shown = "over 99.9%" if percent > 99.9 else "under 0.1%" if percent < 0.1 else f"{percent:.1f}%"
         return f"probability {shown}"
 
-    def _terms(self, players: Sequence[int]) -> str:
-        return " & ".join(f"{_short(self.e.players[p])} = {self._value(p, self.e.input)}" for p in players)
+    def _terms(self, pattern: Pattern) -> str:
+        terms = [f"{_short(self.e.players[p])} = {self._value(p, self.e.input)}" for p in pattern.players]
+        return " & ".join(terms) if pattern.kind == "and" else "ANY of " + " | ".join(terms)
+
+    def _dividend(self, pattern: Pattern) -> str:
+        return "" if pattern.dividend is None else f"  (dividend {self._number(pattern.dividend)})"
 
     def _value(self, player: int, row: list[Cell] | None) -> str:
         if row is None:

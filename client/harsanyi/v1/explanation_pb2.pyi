@@ -14,6 +14,7 @@ class PatternKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     PATTERN_KIND_UNSPECIFIED: _ClassVar[PatternKind]
     PATTERN_KIND_AND: _ClassVar[PatternKind]
+    PATTERN_KIND_OR: _ClassVar[PatternKind]
 
 class NodeKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -25,6 +26,7 @@ class NodeKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     NODE_KIND_ROOT: _ClassVar[NodeKind]
 PATTERN_KIND_UNSPECIFIED: PatternKind
 PATTERN_KIND_AND: PatternKind
+PATTERN_KIND_OR: PatternKind
 NODE_KIND_UNSPECIFIED: NodeKind
 NODE_KIND_LEAF: NodeKind
 NODE_KIND_COALITION: NodeKind
@@ -33,7 +35,7 @@ NODE_KIND_RESIDUAL: NodeKind
 NODE_KIND_ROOT: NodeKind
 
 class Explanation(_message.Message):
-    __slots__ = ("value", "base_value", "residual", "players", "shapley", "patterns", "graph", "fidelity", "fidelity_error", "dummies", "dividends", "metrics", "exact", "method", "evaluations", "target", "scale", "model", "input", "columns", "column_players", "categories", "settings", "versions")
+    __slots__ = ("value", "base_value", "residual", "players", "shapley", "patterns", "graph", "fidelity", "fidelity_error", "dummies", "dividends", "metrics", "exact", "method", "evaluations", "target", "scale", "model", "input", "columns", "column_players", "categories", "settings", "versions", "indices", "reason_codes", "target_index", "target_count")
     class VersionsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +43,13 @@ class Explanation(_message.Message):
         key: str
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class IndicesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Dividends
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Dividends, _Mapping]] = ...) -> None: ...
     VALUE_FIELD_NUMBER: _ClassVar[int]
     BASE_VALUE_FIELD_NUMBER: _ClassVar[int]
     RESIDUAL_FIELD_NUMBER: _ClassVar[int]
@@ -65,6 +74,10 @@ class Explanation(_message.Message):
     CATEGORIES_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     VERSIONS_FIELD_NUMBER: _ClassVar[int]
+    INDICES_FIELD_NUMBER: _ClassVar[int]
+    REASON_CODES_FIELD_NUMBER: _ClassVar[int]
+    TARGET_INDEX_FIELD_NUMBER: _ClassVar[int]
+    TARGET_COUNT_FIELD_NUMBER: _ClassVar[int]
     value: float
     base_value: float
     residual: float
@@ -89,7 +102,21 @@ class Explanation(_message.Message):
     categories: _containers.RepeatedCompositeFieldContainer[_model_pb2.Category]
     settings: _settings_pb2.Settings
     versions: _containers.ScalarMap[str, str]
-    def __init__(self, value: _Optional[float] = ..., base_value: _Optional[float] = ..., residual: _Optional[float] = ..., players: _Optional[_Iterable[str]] = ..., shapley: _Optional[_Iterable[float]] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., graph: _Optional[_Union[Graph, _Mapping]] = ..., fidelity: _Optional[float] = ..., fidelity_error: _Optional[float] = ..., dummies: _Optional[_Iterable[int]] = ..., dividends: _Optional[_Union[Dividends, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., exact: bool = ..., method: _Optional[_Union[_settings_pb2.Method, str]] = ..., evaluations: _Optional[int] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[_settings_pb2.Scale, str]] = ..., model: _Optional[_Union[_model_pb2.ModelInfo, _Mapping]] = ..., input: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., columns: _Optional[_Iterable[str]] = ..., column_players: _Optional[_Iterable[int]] = ..., categories: _Optional[_Iterable[_Union[_model_pb2.Category, _Mapping]]] = ..., settings: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., versions: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    indices: _containers.MessageMap[str, Dividends]
+    reason_codes: _containers.RepeatedCompositeFieldContainer[ReasonCode]
+    target_index: int
+    target_count: int
+    def __init__(self, value: _Optional[float] = ..., base_value: _Optional[float] = ..., residual: _Optional[float] = ..., players: _Optional[_Iterable[str]] = ..., shapley: _Optional[_Iterable[float]] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., graph: _Optional[_Union[Graph, _Mapping]] = ..., fidelity: _Optional[float] = ..., fidelity_error: _Optional[float] = ..., dummies: _Optional[_Iterable[int]] = ..., dividends: _Optional[_Union[Dividends, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., exact: bool = ..., method: _Optional[_Union[_settings_pb2.Method, str]] = ..., evaluations: _Optional[int] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[_settings_pb2.Scale, str]] = ..., model: _Optional[_Union[_model_pb2.ModelInfo, _Mapping]] = ..., input: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., columns: _Optional[_Iterable[str]] = ..., column_players: _Optional[_Iterable[int]] = ..., categories: _Optional[_Iterable[_Union[_model_pb2.Category, _Mapping]]] = ..., settings: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., versions: _Optional[_Mapping[str, str]] = ..., indices: _Optional[_Mapping[str, Dividends]] = ..., reason_codes: _Optional[_Iterable[_Union[ReasonCode, _Mapping]]] = ..., target_index: _Optional[int] = ..., target_count: _Optional[int] = ...) -> None: ...
+
+class ReasonCode(_message.Message):
+    __slots__ = ("player", "code", "text")
+    PLAYER_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    player: int
+    code: str
+    text: str
+    def __init__(self, player: _Optional[int] = ..., code: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Pattern(_message.Message):
     __slots__ = ("players", "kind", "weight", "dividend")
@@ -132,14 +159,16 @@ class Edge(_message.Message):
     def __init__(self, parent: _Optional[int] = ..., child: _Optional[int] = ...) -> None: ...
 
 class Dividends(_message.Message):
-    __slots__ = ("values", "power_set", "listed")
+    __slots__ = ("values", "power_set", "listed", "noise")
     VALUES_FIELD_NUMBER: _ClassVar[int]
     POWER_SET_FIELD_NUMBER: _ClassVar[int]
     LISTED_FIELD_NUMBER: _ClassVar[int]
+    NOISE_FIELD_NUMBER: _ClassVar[int]
     values: bytes
     power_set: PowerSet
     listed: CoalitionList
-    def __init__(self, values: _Optional[bytes] = ..., power_set: _Optional[_Union[PowerSet, _Mapping]] = ..., listed: _Optional[_Union[CoalitionList, _Mapping]] = ...) -> None: ...
+    noise: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, values: _Optional[bytes] = ..., power_set: _Optional[_Union[PowerSet, _Mapping]] = ..., listed: _Optional[_Union[CoalitionList, _Mapping]] = ..., noise: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class PowerSet(_message.Message):
     __slots__ = ("players",)

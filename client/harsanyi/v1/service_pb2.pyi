@@ -73,6 +73,48 @@ class Result(_message.Message):
     error: Error
     def __init__(self, index: _Optional[int] = ..., explanation: _Optional[_Union[_explanation_pb2.Explanation, _Mapping]] = ..., error: _Optional[_Union[Error, _Mapping]] = ...) -> None: ...
 
+class LearnBaselineRequest(_message.Message):
+    __slots__ = ("model", "version", "rows", "settings", "radius", "scales", "max_games")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    RADIUS_FIELD_NUMBER: _ClassVar[int]
+    SCALES_FIELD_NUMBER: _ClassVar[int]
+    MAX_GAMES_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    version: int
+    rows: _containers.RepeatedCompositeFieldContainer[_row_pb2.Row]
+    settings: _settings_pb2.Settings
+    radius: float
+    scales: _row_pb2.Row
+    max_games: int
+    def __init__(self, model: _Optional[str] = ..., version: _Optional[int] = ..., rows: _Optional[_Iterable[_Union[_row_pb2.Row, _Mapping]]] = ..., settings: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., radius: _Optional[float] = ..., scales: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., max_games: _Optional[int] = ...) -> None: ...
+
+class LearnBaselineResponse(_message.Message):
+    __slots__ = ("games", "max_games", "result")
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    MAX_GAMES_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    games: int
+    max_games: int
+    result: LearnedBaseline
+    def __init__(self, games: _Optional[int] = ..., max_games: _Optional[int] = ..., result: _Optional[_Union[LearnedBaseline, _Mapping]] = ...) -> None: ...
+
+class LearnedBaseline(_message.Message):
+    __slots__ = ("baseline", "loss_before", "loss_after", "patterns_before", "patterns_after")
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
+    LOSS_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    LOSS_AFTER_FIELD_NUMBER: _ClassVar[int]
+    PATTERNS_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    PATTERNS_AFTER_FIELD_NUMBER: _ClassVar[int]
+    baseline: _row_pb2.Row
+    loss_before: float
+    loss_after: float
+    patterns_before: float
+    patterns_after: float
+    def __init__(self, baseline: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., loss_before: _Optional[float] = ..., loss_after: _Optional[float] = ..., patterns_before: _Optional[float] = ..., patterns_after: _Optional[float] = ...) -> None: ...
+
 class Error(_message.Message):
     __slots__ = ("reason", "message")
     REASON_FIELD_NUMBER: _ClassVar[int]

@@ -27,6 +27,11 @@ class HarsanyiServiceStub(object):
                 request_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyRequest.SerializeToString,
                 response_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyResponse.FromString,
                 )
+        self.LearnBaseline = channel.unary_stream(
+                '/harsanyi.v1.HarsanyiService/LearnBaseline',
+                request_serializer=harsanyi_dot_v1_dot_service__pb2.LearnBaselineRequest.SerializeToString,
+                response_deserializer=harsanyi_dot_v1_dot_service__pb2.LearnBaselineResponse.FromString,
+                )
         self.ListModels = channel.unary_unary(
                 '/harsanyi.v1.HarsanyiService/ListModels',
                 request_serializer=harsanyi_dot_v1_dot_service__pb2.ListModelsRequest.SerializeToString,
@@ -60,6 +65,14 @@ class HarsanyiServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def LearnBaseline(self, request, context):
+        """Searches near the baseline for one that gives some rows fewer patterns. Each trial is reported, and
+        the last response holds the result. Cancelling the call stops the search.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListModels(self, request, context):
         """Lists every version of every model.
         """
@@ -86,6 +99,11 @@ def add_HarsanyiServiceServicer_to_server(servicer, server):
                     servicer.ExplainMany,
                     request_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyRequest.FromString,
                     response_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyResponse.SerializeToString,
+            ),
+            'LearnBaseline': grpc.unary_stream_rpc_method_handler(
+                    servicer.LearnBaseline,
+                    request_deserializer=harsanyi_dot_v1_dot_service__pb2.LearnBaselineRequest.FromString,
+                    response_serializer=harsanyi_dot_v1_dot_service__pb2.LearnBaselineResponse.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -141,6 +159,23 @@ class HarsanyiService(object):
         return grpc.experimental.stream_stream(request_iterator, target, '/harsanyi.v1.HarsanyiService/ExplainMany',
             harsanyi_dot_v1_dot_service__pb2.ExplainManyRequest.SerializeToString,
             harsanyi_dot_v1_dot_service__pb2.ExplainManyResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def LearnBaseline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/harsanyi.v1.HarsanyiService/LearnBaseline',
+            harsanyi_dot_v1_dot_service__pb2.LearnBaselineRequest.SerializeToString,
+            harsanyi_dot_v1_dot_service__pb2.LearnBaselineResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

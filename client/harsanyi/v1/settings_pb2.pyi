@@ -26,6 +26,7 @@ class Selection(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SELECTION_UNSPECIFIED: _ClassVar[Selection]
     SELECTION_FAITHFUL: _ClassVar[Selection]
     SELECTION_SALIENT: _ClassVar[Selection]
+    SELECTION_FIT: _ClassVar[Selection]
 
 class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -45,6 +46,7 @@ SCALE_MARGIN: Scale
 SELECTION_UNSPECIFIED: Selection
 SELECTION_FAITHFUL: Selection
 SELECTION_SALIENT: Selection
+SELECTION_FIT: Selection
 METHOD_UNSPECIFIED: Method
 METHOD_AUTO: Method
 METHOD_EXACT: Method
@@ -52,7 +54,7 @@ METHOD_ENUMERATE: Method
 METHOD_TREES: Method
 
 class Settings(_message.Message):
-    __slots__ = ("baseline", "baseline_statistic", "background", "target", "scale", "players", "fixed", "selection", "max_patterns", "fidelity", "method", "max_evaluations", "dividends", "metrics", "seed")
+    __slots__ = ("baseline", "baseline_statistic", "background", "target", "scale", "players", "fixed", "selection", "max_patterns", "fidelity", "method", "max_evaluations", "dividends", "metrics", "seed", "indices")
     BASELINE_FIELD_NUMBER: _ClassVar[int]
     BASELINE_STATISTIC_FIELD_NUMBER: _ClassVar[int]
     BACKGROUND_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +70,7 @@ class Settings(_message.Message):
     DIVIDENDS_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    INDICES_FIELD_NUMBER: _ClassVar[int]
     baseline: _row_pb2.Row
     baseline_statistic: Statistic
     background: _row_pb2.Rows
@@ -83,4 +86,21 @@ class Settings(_message.Message):
     dividends: bool
     metrics: bool
     seed: int
-    def __init__(self, baseline: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., baseline_statistic: _Optional[_Union[Statistic, str]] = ..., background: _Optional[_Union[_row_pb2.Rows, _Mapping]] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., players: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., fixed: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., selection: _Optional[_Union[Selection, str]] = ..., max_patterns: _Optional[int] = ..., fidelity: _Optional[float] = ..., method: _Optional[_Union[Method, str]] = ..., max_evaluations: _Optional[int] = ..., dividends: bool = ..., metrics: bool = ..., seed: _Optional[int] = ...) -> None: ...
+    indices: IndexOrders
+    def __init__(self, baseline: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., baseline_statistic: _Optional[_Union[Statistic, str]] = ..., background: _Optional[_Union[_row_pb2.Rows, _Mapping]] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., players: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., fixed: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., selection: _Optional[_Union[Selection, str]] = ..., max_patterns: _Optional[int] = ..., fidelity: _Optional[float] = ..., method: _Optional[_Union[Method, str]] = ..., max_evaluations: _Optional[int] = ..., dividends: bool = ..., metrics: bool = ..., seed: _Optional[int] = ..., indices: _Optional[_Union[IndexOrders, _Mapping]] = ...) -> None: ...
+
+class IndexOrders(_message.Message):
+    __slots__ = ("sii", "k_sii", "shapley_taylor", "faith_shap", "banzhaf", "marginal_benefit")
+    SII_FIELD_NUMBER: _ClassVar[int]
+    K_SII_FIELD_NUMBER: _ClassVar[int]
+    SHAPLEY_TAYLOR_FIELD_NUMBER: _ClassVar[int]
+    FAITH_SHAP_FIELD_NUMBER: _ClassVar[int]
+    BANZHAF_FIELD_NUMBER: _ClassVar[int]
+    MARGINAL_BENEFIT_FIELD_NUMBER: _ClassVar[int]
+    sii: int
+    k_sii: int
+    shapley_taylor: int
+    faith_shap: int
+    banzhaf: int
+    marginal_benefit: int
+    def __init__(self, sii: _Optional[int] = ..., k_sii: _Optional[int] = ..., shapley_taylor: _Optional[int] = ..., faith_shap: _Optional[int] = ..., banzhaf: _Optional[int] = ..., marginal_benefit: _Optional[int] = ...) -> None: ...

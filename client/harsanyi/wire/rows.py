@@ -72,6 +72,13 @@ def each_row(data: Any) -> Iterator[Any]:
     return iter(data)
 
 
+def is_one_row(data: Any) -> bool:
+    """A dict, a pandas row or a flat list, as against several rows."""
+    if isinstance(data, list | tuple):
+        return bool(data) and not isinstance(data[0], Mapping | Row) and np.ndim(data[0]) == 0
+    return isinstance(data, Mapping | Row) or getattr(data, "ndim", None) == 1
+
+
 def _from_array(array: np.ndarray) -> Row:
     cells = array.ravel().tolist()
     row = Row(numbers=cells) if array.dtype.kind == "f" else from_cells(cells)

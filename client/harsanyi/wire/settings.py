@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
+from google.protobuf.message import Message
 
 from harsanyi.errors import InputError, SettingsError
-from harsanyi.v1.settings_pb2 import Settings, Statistic
+from harsanyi.v1.settings_pb2 import IndexOrders, Settings, Statistic
 from harsanyi.wire.cells import read_value, whole, write_value
-from harsanyi.wire.names import choices, quoted
+from harsanyi.wire.names import choices, plain, quoted
 from harsanyi.wire.rows import cells_of, each_row, to_row
 
 FIELDS: Mapping[str, FieldDescriptor] = Settings.DESCRIPTOR.fields_by_name  # type: ignore[assignment]
 OPTIONS = [name for name in FIELDS if name != "baseline_statistic"]
+INDICES, INDEX_ORDER = list(IndexOrders.DESCRIPTOR.fields_by_name), 2
+# The abbreviations of the literature and of shapiq.
+_INDEX_ALIASES = {"stii": "shapley_taylor", "sti": "shapley_taylor", "fsii": "faith_shap", "bii": "banzhaf"}
 
 
 def words(enum: EnumDescriptor) -> dict[str, int]:
@@ -58,6 +62,8 @@ def to_options(settings: Settings) -> dict[str, Any]:
         elif field.name == "players":
             groups = sorted(value.fields.items())
             options["players"] = {name: list(map(whole, read_value(group))) for name, group in groups}
+        elif field.name == "indices":
+            options["indices"] = {index.name: order for index, order in value.ListFields()}
         elif field.name == "fixed":
             options["fixed"] = [whole(read_value(column)) for column in value.values]
         else:
@@ -103,8 +109,24 @@ def _write(settings: Settings, name: str, value: Any) -> None:
         settings.fixed.SetInParent()
         for column in _as_list(value):
             write_value(settings.fixed.values.add(), column)
+    elif name == "indices":
+        settings.indices.SetInParent()
+        orders = value if isinstance(value, Mapping) else dict.fromkeys(_as_list(value), INDEX_ORDER)
+        for index, order in orders.items():
+            set_scalar(settings.indices, index_name(index), order)
     else:
-        setattr(settings, name, _scalar(name, value))
+        set_scalar(settings, name, value)
+
+
+def index_name(name: object) -> str:
+    spelled = _INDEX_ALIASES.get(plain(str(name)), plain(str(name)))
+    if spelled not in INDICES:
+        raise SettingsError(f"Unknown index {quoted(name)}. {choices(spelled, INDICES)}")
+    return spelled
+
+
+def set_scalar(message: Message, name: str, value: Any) -> None:
+    setattr(message, name, _scalar(name, message.DESCRIPTOR.fields_by_name[name].type, value))
 
 
 def _choose(name: str, value: object, enum: EnumDescriptor) -> int:
@@ -118,8 +140,7 @@ def _as_list(columns: Any) -> list[Any]:
     return list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
 
 
-def _scalar(name: str, value: Any) -> bool | float | int:
-    kind = FIELDS[name].type
+def _scalar(name: str, kind: int, value: Any) -> bool | float | int:
     if kind == FieldDescriptor.TYPE_BOOL:
         if isinstance(value, bool | np.bool_):
             return bool(value)

@@ -13,7 +13,9 @@ from harsanyi_kernels.coalitions import find_coalitions
 from harsanyi_kernels.encoding import encode_graph
 from harsanyi_server.engine.data.schema import Record
 from harsanyi_server.engine.games.dividends import Dividends
+from harsanyi_server.engine.games.indices import interaction_indices
 from harsanyi_server.engine.games.metrics import measure
+from harsanyi_server.engine.games.patterns import Patterns
 from harsanyi_server.engine.games.selection import choose_patterns
 from harsanyi_server.engine.plans import Game, Plan
 from harsanyi_server.engine.routes.route import Route
@@ -26,6 +28,12 @@ def _versions() -> dict[str, str]:
     return {"harsanyi": metadata.version("harsanyi")} | {n: m.__version__ for n, m in libraries.items()}
 
 
+def encode(patterns: Patterns) -> bytes:
+    """The `patterns` and `graph` fields of an Explanation."""
+    members, ors, weights, dividends = patterns[:4]
+    return encode_graph(members, ors, weights, dividends, find_coalitions(members, ors, weights)).tobytes()
+
+
 class Answers:
     """Writes the explanations of one plan."""
 
@@ -34,10 +42,14 @@ class Answers:
         self._header = functools.lru_cache(maxsize=16)(self._build_header)
         self._recorded = set(map(id, plan.categories))
 
-    def answer(self, game: Game, record: Record, route: Route, dividends: Dividends) -> pb.Explanation:
+    def answer(
+        self, game: Game, record: Record, route: Route, dividends: Dividends, patterns: Patterns | None = None
+    ) -> pb.Explanation:
         settings = self._plan.settings
-        patterns = choose_patterns(dividends, settings)
-        residual = dividends.value - dividends.base - sum(patterns.weights.tolist())
+        patterns = patterns or choose_patterns(dividends, settings)
+        residual = (
+            0.0 if patterns.pinned else dividends.value - dividends.base - sum(patterns.weights.tolist())
+        )
         answer = pb.Explanation.FromString(self._header(game.target))
         answer.value, answer.base_value, answer.residual = dividends.value, dividends.base, residual
         answer.method, answer.evaluations, answer.fidelity = (
@@ -51,14 +63,19 @@ class Answers:
         answer.input.CopyFrom(record.message)
         if record.categories:
             answer.categories.extend(c for c in record.categories if id(c) not in self._recorded)
-        graph = find_coalitions(patterns.members, patterns.weights)
-        answer.MergeFromString(encode_graph(patterns.members, patterns.weights, *graph).tobytes())
+        answer.MergeFromString(encode(patterns))
         if patterns.fidelity_error is not None:
             answer.fidelity_error = patterns.fidelity_error
         if settings.metrics:
             answer.metrics.CopyFrom(measure(dividends, patterns, residual, settings.seed))
         if settings.dividends:
             answer.dividends.CopyFrom(dividends.family.encode(dividends.values))
+            answer.dividends.noise.extend(
+                [0, *dividends.floors[1 : dividends.family.sizes.max() + 1].tolist()]
+            )
+        if settings.HasField("indices"):
+            for name, values in interaction_indices(dividends, settings.indices):
+                answer.indices[name].CopyFrom(values)
         return answer
 
     def _build_header(self, target: int) -> bytes:
@@ -75,6 +92,9 @@ class Answers:
             categories=plan.categories,
             settings=plan.settings,
             versions=_versions(),
+            reason_codes=plan.reason_codes,
+            target_index=target,
+            target_count=len(plan.scoring.labels),
         )
         header.settings.target.CopyFrom(header.target)
         return header.SerializeToString()

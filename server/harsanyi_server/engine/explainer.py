@@ -1,16 +1,18 @@
 """One loaded model, answering requests. The embedded SDK and the gRPC service both call this."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from harsanyi.errors import HarsanyiError, SettingsError
 from harsanyi.v1 import model_pb2 as pb
 from harsanyi.v1.explanation_pb2 import Explanation
 from harsanyi.v1.row_pb2 import Row
+from harsanyi.v1.service_pb2 import LearnBaselineRequest, LearnBaselineResponse
 from harsanyi.v1.settings_pb2 import Settings
 from harsanyi.wire.cells import to_value
 from harsanyi.wire.settings import overlay
+from harsanyi_server.engine import baselines
 from harsanyi_server.engine.answers import Answers
 from harsanyi_server.engine.data.layouts import Layouts
 from harsanyi_server.engine.data.schema import Schema
@@ -83,6 +85,14 @@ class Explainer:
                 return error
 
         return map_in_order(outcome, groups)
+
+    def learn_baseline(
+        self, request: LearnBaselineRequest, progress: Progress = unwatched
+    ) -> Generator[LearnBaselineResponse]:
+        baselines.check_rows(request.rows)
+        return baselines.learn(
+            self.prepare(request.rows[0], request.settings).plan, self.config, request, progress
+        )
 
     def _schema(self, row: Row, settings: Settings) -> Schema:
         return self.layouts.for_row(row, self._default_names or absence_names(settings))

@@ -8,7 +8,10 @@ MAX_EVALUATIONS = 1 << 30
 MAX_TABLE_PLAYERS = 26
 MAX_TREE_TERMS = 1 << 25
 MAX_PATTERNS = 4096
+MAX_FITTED_PATTERNS = 256
+MAX_INDEX_ORDER = 6
 MAX_BACKGROUND_ROWS = 1024
+MAX_LEARNING_ROWS, MAX_GAMES = 4096, 100_000
 MAX_COLUMNS = 1 << 20
 
 DEFAULTS = pb.Settings(
@@ -34,6 +37,11 @@ def check_settings(settings: pb.Settings) -> None:
             raise (LimitError if number else SettingsError)(
                 f"{name} must be from 1 to {limit:,}, not {number:,}."
             )
+    if settings.selection == pb.SELECTION_FIT and settings.max_patterns > MAX_FITTED_PATTERNS:
+        raise LimitError(f"selection='fit' takes at most {MAX_FITTED_PATTERNS} patterns. Lower max_patterns.")
+    for field, order in settings.indices.ListFields():
+        if order > MAX_INDEX_ORDER:
+            raise LimitError(f"The order of {field.name} is at most {MAX_INDEX_ORDER}, not {order:,}.")
     rows = len(settings.background.rows)
     if settings.HasField("background") and not rows:
         raise SettingsError("The background has no rows. Give at least one.")

@@ -5,6 +5,7 @@ from pathlib import Path
 from harsanyi.errors import SettingsError
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.v1.settings_pb2 import Settings
+from harsanyi.wire.names import choices, quoted
 from harsanyi.wire.settings import overlay, to_settings
 from harsanyi_server.engine.data.layouts import Layouts
 from harsanyi_server.engine.data.players import find_players
@@ -52,6 +53,7 @@ def build_explainer(
     check_settings(defaults)
     signature = read_signature(file.proto)
     layouts = Layouts(Graph(file.proto), signature, config)
+    _check_reasons(layouts, config, stored)
     examples = _examples(layouts, config, defaults)
     model = load_model(file, signature, provider, config.output, examples, device_masking)
     explainer = Explainer(model, config, layouts, defaults, name, version)
@@ -60,6 +62,16 @@ def build_explainer(
         scoring.target(defaults)
     run_checks(explainer)
     return explainer
+
+
+def _check_reasons(layouts: Layouts, config: Config, stored: Settings) -> None:
+    """A misspelt name would silently lose its code."""
+    known = [*(layouts.default.names.names if layouts.default else ()), *stored.players.fields]
+    for name in config.reasons:
+        if layouts.default and name not in known:
+            raise SettingsError(
+                f"harsanyi.toml's [reasons] names no player {quoted(name)}. {choices(name, known)}"
+            )
 
 
 def _examples(layouts: Layouts, config: Config, defaults: Settings) -> Tensors | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from harsanyi.errors import InputError, ScoreError, SettingsError
 from harsanyi.v1 import settings_pb2 as pb
+from harsanyi.v1.explanation_pb2 import ReasonCode
 from harsanyi.v1.model_pb2 import Category
 from harsanyi.wire.names import listed
 from harsanyi.wire.rows import from_cells
@@ -28,6 +29,11 @@ class Plan:
         """Takes `settings` over, and resolves them in place."""
         self.model, self.schema, self.settings = model, schema, settings
         self.players: Players = find_players(schema, settings)
+        self.reason_codes = [
+            ReasonCode(player=player, code=str(reason.code), text=reason.text)
+            for player, name in enumerate(self.players.names)
+            if (reason := config.reasons.get(name))
+        ]
         self.scoring = Scoring(model, config.classes, settings.scale, settings.HasField("target"))
         self.target = self.scoring.target(settings)
         records = read_absence(schema, config, settings, self.players)

@@ -3,14 +3,14 @@
 import numpy as np
 
 from harsanyi_kernels import trees as tree_kernels
-from harsanyi_kernels.coalitions import find_coalitions
-from harsanyi_kernels.encoding import encode_graph
 from harsanyi_kernels.links import softmax_log_odds
 from harsanyi_kernels.masks import compare_rows, fill_masked
 from harsanyi_kernels.tables import magnitude
 from harsanyi_kernels.transforms import mobius
+from harsanyi_server.engine.answers import encode
 from harsanyi_server.engine.games.dividends import Dividends, noise_floors
 from harsanyi_server.engine.games.families import Family, PowerSet, Trie
+from harsanyi_server.engine.games.fitting import fit_game
 from harsanyi_server.engine.games.metrics import measure
 from harsanyi_server.engine.games.selection import choose_patterns
 from harsanyi_server.engine.limits import DEFAULTS
@@ -34,7 +34,8 @@ def warm_kernels(trees: bool = True) -> None:
     for family in families:
         dividends = Dividends(family, values, 1.0, noise_floors(0.0, 1))
         patterns = choose_patterns(dividends, DEFAULTS)
-        encode_graph(patterns.members, patterns.weights, *find_coalitions(patterns.members, patterns.weights))
+        encode(patterns)
+        fit_game(dividends, DEFAULTS, 1)
         measure(dividends, patterns, 0.0, 0)
         family.shapley(values)
         family.encode(values)

@@ -62,6 +62,16 @@ class Servicer(HarsanyiServiceServicer):
         except Exception as error:
             _abort(context, error)
 
+    def LearnBaseline(
+        self, request: pb.LearnBaselineRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.LearnBaselineResponse]:
+        try:
+            yield from self._catalogue.get(request.model, request.version).learn_baseline(
+                request, _watch(context)
+            )
+        except Exception as error:
+            _abort(context, error)
+
     def ListModels(
         self, request: pb.ListModelsRequest, context: grpc.ServicerContext
     ) -> pb.ListModelsResponse:

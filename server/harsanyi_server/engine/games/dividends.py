@@ -9,6 +9,7 @@ from harsanyi_server.engine.games.families import Family
 # Arrays by coalition size have this length. No path in a tree meets more players.
 SIZES = 1024
 HALVINGS: np.ndarray = 0.5 ** np.arange(SIZES)
+SIGNS: np.ndarray = (-1.0) ** np.arange(SIZES)
 _NOISE_GROWTH: np.ndarray = np.r_[np.inf, 2 ** (np.arange(1, SIZES) / 2)]
 _NOISE_MARGIN = 16
 

@@ -22,6 +22,9 @@ class Family(Protocol):
     def members(self, indices: np.ndarray) -> np.ndarray:
         """The member matrix of some entries."""
 
+    def find(self, members: np.ndarray) -> np.ndarray:
+        """The entry of each row of a member matrix, or -1 where there is none."""
+
     def shapley(self, dividends: np.ndarray) -> np.ndarray: ...
 
     def closed(self) -> "ClosedFamily | None":
@@ -60,6 +63,12 @@ class PowerSet:
     def members(self, indices: np.ndarray) -> np.ndarray:
         return tables.members(indices, self.live)
 
+    def find(self, members: np.ndarray) -> np.ndarray:
+        # A dummy makes the sum negative. The extra last entry takes the padding.
+        bits = np.full(self.players + 1, -len(self.sizes))
+        bits[self.live], bits[-1] = 1 << np.arange(len(self.live)), 0
+        return np.asarray(np.maximum(bits[members].sum(axis=1), -1))
+
     def shapley(self, dividends: np.ndarray) -> np.ndarray:
         values = np.zeros(self.players)
         values[self.live] = tables.shapley(dividends)
@@ -85,6 +94,9 @@ class Trie:
     def members(self, indices: np.ndarray) -> np.ndarray:
         return trie.members(indices, self.keys, self.sizes)
 
+    def find(self, members: np.ndarray) -> np.ndarray:
+        return trie.find(members, self.keys)
+
     def shapley(self, dividends: np.ndarray) -> np.ndarray:
         return trie.shapley(dividends, self.keys, self.sizes, self.players)
 
@@ -99,9 +111,7 @@ class Trie:
         return trie.as_table(values, self.keys, bits, len(live)) if len(live) <= _SMALL_TABLE else None
 
     def encode(self, dividends: np.ndarray) -> pb.Dividends:
-        kept, sizes, players = trie.listing(dividends, self.keys, self.sizes)
-        listed = pb.CoalitionList(sizes=_little_endian(sizes, "u4"), players=_little_endian(players, "u4"))
-        return pb.Dividends(values=_little_endian(kept, "f8"), listed=listed)
+        return encode_list(*trie.listing(dividends, self.keys, self.sizes))
 
 
 class ClosedTrie(Trie):
@@ -117,6 +127,11 @@ class ClosedTrie(Trie):
 
     def sum_supersets(self, values: np.ndarray) -> None:
         trie.sum_along(values, self._links, True)
+
+
+def encode_list(values: np.ndarray, sizes: np.ndarray, players: np.ndarray) -> pb.Dividends:
+    listed = pb.CoalitionList(sizes=_little_endian(sizes, "u4"), players=_little_endian(players, "u4"))
+    return pb.Dividends(values=_little_endian(values, "f8"), listed=listed)
 
 
 def _little_endian(array: np.ndarray, kind: str) -> bytes:

@@ -1,7 +1,9 @@
 """The format of harsanyi.toml."""
 
+import math
 import os
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,11 @@ class Check(_Table):
     target: int | str
 
 
+class Reason(_Table):
+    code: int | str = ""
+    text: str = ""
+
+
 class Config(_Table):
     format_version: int = 0
     model: str | None = None  # the file that this describes
@@ -49,6 +56,7 @@ class Config(_Table):
     classes: list[int | str] | None = None
     ignored: list[str] = []
     settings: dict[str, Any] = {}
+    reasons: dict[str, Reason] = {}  # by player
     columns: list[ColumnConfig] = []
     checks: list[Check] = []
 
@@ -87,6 +95,20 @@ def write_config(config: Config, path: Path) -> None:
     if "background" in config.settings:
         document["settings"]["background"].multiline(True)
     write_document(document, path)
+
+
+def store_baseline(model: Path, baseline: Mapping[str, Any]) -> Path:
+    """Make a row the model's default baseline. The rest of the file stays as its user wrote it."""
+    path = config_path(model)
+    read_config(path)  # a faulty file is reported, not rewritten
+    fresh = f"format_version = {FORMAT_VERSION}\n"
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else fresh)
+    settings = document.setdefault("settings", tomlkit.table())
+    if "background" in settings:
+        raise SettingsError(f"{path} has a background, which a baseline would replace. Remove it first.")
+    settings["baseline"] = {name: math.nan if cell is None else cell for name, cell in baseline.items()}
+    write_document(document, path)
+    return path
 
 
 def write_document(document: tomlkit.TOMLDocument, path: Path) -> None:

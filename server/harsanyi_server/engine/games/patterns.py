@@ -1,0 +1,53 @@
+"""The patterns of a graph, however they were chosen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from harsanyi_kernels import ranking
+from harsanyi_server.engine.games.dividends import SIGNS, Dividends
+from harsanyi_server.engine.games.families import ClosedFamily
+
+
+class Patterns(NamedTuple):
+    """By falling |weight|."""
+
+    members: np.ndarray
+    ors: np.ndarray
+    weights: np.ndarray
+    dividends: np.ndarray  # NaN for an OR pattern, and where it is not known
+    fidelity: float = 1.0
+    fidelity_error: float | None = None
+    pinned: bool = False  # the weights add up to v(N) − v(∅)
+
+    def with_dividends(self, game: Dividends) -> "Patterns":
+        entries = game.family.find(self.members)
+        found = np.where(entries < 0, 0.0, game.values[entries])
+        return self._replace(dividends=np.where(self.ors, np.nan, found))
+
+    def left_of(self, game: Dividends, family: ClosedFamily) -> np.ndarray:
+        """The dividends of v − g, over a closed family that holds the game and these patterns."""
+        entries, marks = family.find(self.members), np.zeros(len(family.sizes))
+        # An OR of S has the dividend −(−1)^|T| on every non-empty T ⊆ S.
+        np.add.at(marks, entries[self.ors], self.weights[self.ors])
+        if self.ors.any():
+            family.sum_supersets(marks)
+            marks = ranking.scale_by_size(marks, family.sizes, SIGNS)
+        np.subtract.at(marks, entries[~self.ors], self.weights[~self.ors])
+        marks[: len(game.values)] += game.values
+        marks[0] = 0
+        return marks
+
+
+def fitted(members: np.ndarray, ors: np.ndarray, weights: np.ndarray, fidelity: float) -> Patterns:
+    order = np.argsort(-np.abs(weights), kind="stable")
+    unknown = np.full(len(order), np.nan)
+    return Patterns(members[order], ors[order], weights[order], unknown, fidelity, pinned=bool(len(order)))
+
+
+def member_matrix(coalitions: Sequence[Sequence[int]]) -> np.ndarray:
+    matrix = np.full((len(coalitions), max(map(len, coalitions), default=1)), -1, np.int32)
+    for row, players in zip(matrix, coalitions, strict=True):
+        row[: len(players)] = players
+    return matrix
