@@ -8,19 +8,19 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-SYNTHETIC = ["networks", "kernels", "service", "trees", "indices"]
-ON_DATA = ["faithfulness", "baselines", "census"]
-SLOW = ["paper"]  # only when named
+SYNTHETIC = ["networks", "kernels", "service", "trees", "indices", "sampling"]
+ON_DATA = ["faithfulness", "baselines", "sentences", "census"]
+SLOW = ["paper", "pretrained"]  # only when named
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SYNTHETIC + ON_DATA + SLOW))
-parser.add_argument("--data", type=Path, help="a folder with census.csv, bike.csv and tv_news.csv")
+parser.add_argument("--data", type=Path, help="the paper's datasets; see docs/paper.md")
 parser.add_argument("--device", default="auto", choices=("auto", "cpu", "cuda"))
 arguments = parser.parse_args()
 names = arguments.names or SYNTHETIC + (ON_DATA if arguments.data else [])
 if unknown := set(names) - {*SYNTHETIC, *ON_DATA, *SLOW}:
     parser.error(f"no such benchmark: {', '.join(unknown)}")
-if set(names) & {*ON_DATA, *SLOW} and not arguments.data:
+if set(names) & {*ON_DATA, "paper"} and not arguments.data:
     parser.error("these benchmarks need --data")
 
 versions = {d.name: d.version for d in metadata.distributions()}

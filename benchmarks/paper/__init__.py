@@ -1,6 +1,6 @@
 """The paper's experiments, measured through the product. docs/paper.md sets the results beside the paper's."""
 
-from benchmarks.paper import figures, planted, tables
+from benchmarks.paper import figures, planted, tables, text
 from benchmarks.paper.models import Zoo
 
 
@@ -14,3 +14,4 @@ def run(arguments):
     figures.figure_6(zoo)
     figures.figure_8(zoo)
     figures.figure_20(zoo)
+    text.table_4(arguments)

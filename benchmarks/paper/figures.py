@@ -1,5 +1,7 @@
 """Figures 5, 6, 8, 9 and 20, as tables of points on their curves. Patterns are the paper's: the k largest."""
 
+import itertools
+
 import numpy as np
 
 from benchmarks import datasets
@@ -51,7 +53,7 @@ def figure_6(zoo):
     shared = trained.model.learn_baseline(trained.data.train[:SET])
     baselines = {"mean": lambda _: "mean", f"learned on {SET} rows": lambda _: shared}
     baselines["learned for the row"] = trained.model.learn_baseline
-    header = ["baseline", *(f"{low} to {high}" for low, high in zip(STRENGTHS, STRENGTHS[1:], strict=False))]
+    header = ["baseline", *(f"{low} to {high}" for low, high in itertools.pairwise(STRENGTHS))]
     title = f"Figure 6: dividends a row, by |I(S)| ÷ the largest. TV news MLP-5, {ROWS} rows"
     table(title, header, ([name, *histogram(baseline_of)] for name, baseline_of in baselines.items()))
 

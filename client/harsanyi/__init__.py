@@ -19,7 +19,7 @@ from harsanyi.errors import (
 from harsanyi.results.baselines import LearnedBaseline
 from harsanyi.results.explanation import Explanation
 from harsanyi.results.graph import Graph, Node
-from harsanyi.results.parts import Metrics, ModelInfo, Pattern, Reason
+from harsanyi.results.parts import Cost, Metrics, ModelInfo, Pattern, Reason
 from harsanyi.review.comparison import Comparison, compare
 from harsanyi.review.verification import Verdict, verify
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Client",
     "Comparison",
+    "Cost",
     "DeadlineError",
     "Explanation",
     "Graph",

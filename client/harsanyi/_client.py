@@ -91,6 +91,14 @@ class _Remote:
             response: pb.ExplainResponse = self._client._stub.Explain(request, timeout=self._client.timeout)
         return response.explanation
 
+    def cost(self, row: Row, settings: Settings) -> pb.EstimateCostResponse:
+        request = pb.ExplainRequest(model=self._name, version=self._version, row=row, settings=settings)
+        with self._client._translated():
+            response: pb.EstimateCostResponse = self._client._stub.EstimateCost(
+                pb.EstimateCostRequest(request=request), timeout=self._client.timeout
+            )
+        return response
+
     def learn_baseline(self, request: pb.LearnBaselineRequest) -> Generator[pb.LearnBaselineResponse]:
         request.model, request.version = self._name, self._version
         call = self._client._stub.LearnBaseline(request)

@@ -9,11 +9,11 @@ from typing import Any, Literal, Protocol, TypedDict, Unpack, overload
 from harsanyi.errors import HarsanyiError, InputError, SettingsError
 from harsanyi.results.baselines import LearnedBaseline
 from harsanyi.results.explanation import Explanation
-from harsanyi.results.parts import ModelInfo, model_info
+from harsanyi.results.parts import Cost, ModelInfo, cost_of, model_info
 from harsanyi.v1 import explanation_pb2
 from harsanyi.v1.model_pb2 import ModelDescription
 from harsanyi.v1.row_pb2 import Row
-from harsanyi.v1.service_pb2 import LearnBaselineRequest, LearnBaselineResponse
+from harsanyi.v1.service_pb2 import EstimateCostResponse, LearnBaselineRequest, LearnBaselineResponse
 from harsanyi.v1.settings_pb2 import Settings
 from harsanyi.wire.cells import read_value, whole
 from harsanyi.wire.names import quoted
@@ -34,11 +34,16 @@ class Options(TypedDict, total=False):
     target: int | str | None
     scale: Literal["log_odds", "raw", "probability", "margin"] | None
     players: Mapping[str, Iterable[str | int] | str | int] | None
+    split: Literal["words", "sentences"] | None
+    spans: Iterable[Sequence[int]] | None
+    grid: Sequence[int] | int | None
+    segments: Any
+    fixed_spans: Iterable[Sequence[int]] | None
     fixed: Iterable[str | int] | str | int | None
     selection: Literal["faithful", "salient", "fit"] | None
     max_patterns: int | None
     fidelity: float | None
-    method: Literal["auto", "exact", "enumerate", "trees"] | None
+    method: Literal["auto", "exact", "enumerate", "trees", "sample"] | None
     max_evaluations: int | None
     dividends: bool | None
     metrics: bool | None
@@ -54,6 +59,8 @@ class Backend(Protocol):
     def explain(self, row: Row, settings: Settings) -> explanation_pb2.Explanation: ...
 
     def explain_many(self, groups: Iterable[Sequence[Row]], settings: Settings) -> Iterator[Outcome]: ...
+
+    def cost(self, row: Row, settings: Settings) -> EstimateCostResponse: ...
 
     def learn_baseline(self, request: LearnBaselineRequest) -> Generator[LearnBaselineResponse]: ...
 
@@ -83,8 +90,12 @@ class Model:
         return [whole(read_value(target)) for target in self.description.targets]
 
     def explain(self, row: Any, **options: Unpack[Options]) -> Explanation:
-        """Explain an array, a list, a dict or a pandas row."""
+        """Explain an array, a list, a dict, a pandas row or a text."""
         return Explanation(self._backend.explain(to_row(row), to_settings(options)))
+
+    def cost(self, row: Any, **options: Unpack[Options]) -> Cost:
+        """The route that `explain` would take and its evaluations, or the error that it would raise."""
+        return cost_of(self._backend.cost(to_row(row), to_settings(options)))
 
     @overload
     def explain_many(

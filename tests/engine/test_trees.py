@@ -119,7 +119,7 @@ def test_a_wide_model_with_a_link_is_explained_on_its_margin(tmp_path):
     )
     model = harsanyi.load(export(booster, tmp_path / "m.onnx"), baseline=x[1])
     with pytest.raises(harsanyi.LimitError, match="scale='margin'"):
-        model.explain(x[0])
+        model.explain(x[0], method="exact")
     assert model.explain(x[0], scale="margin").value == pytest.approx(
         np.log(booster.predict(x[:1])[0]), abs=1e-5
     )
@@ -173,7 +173,7 @@ def chain(n):
 def test_too_many_terms_are_counted_and_refused(tmp_path):
     model = harsanyi.load(models.save(tmp_path / "m.onnx", [chain(90)], 90))
     with pytest.raises(harsanyi.LimitError, match=r"1.24e\+27 terms"):
-        model.explain(np.ones(90), baseline=np.zeros(90))
+        model.explain(np.ones(90), baseline=np.zeros(90), method="exact")
     e = model.explain(np.zeros(90), baseline=np.ones(90))
     assert [(p.players, p.weight) for p in e.patterns] == [(tuple(range(90)), 1)]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import harsanyi
-from support import models
+from support import models, texts
 from support.servers import serving
 
 SHOP = """
@@ -49,6 +49,8 @@ def repository(tmp_path_factory):
     models.linear(folder / "wide" / "model.onnx", np.arange(1, 41))
     models.linear(folder / "versioned" / "2" / "model.onnx", [2])
     models.linear(folder / "versioned" / "10" / "model.onnx", [10])
+    texts.text_model(folder / "reviews")
+    models.pixel_sum(folder / "pixels" / "model.onnx", (3, 20, 30))
     (folder / "broken.onnx").write_bytes(b"broken")
     return folder
 

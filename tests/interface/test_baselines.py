@@ -41,17 +41,19 @@ def test_the_best_baseline_of_a_product_is_found_and_categories_stay(model):
     assert model("shop").learn_baseline([4, "team", 2], radius=0).games == 1
 
 
-def test_integers_stay_whole_and_trees_work(tmp_path):
-    rng = np.random.default_rng(0)
-    nodes = [models.node("Cast", ["n"], ["x"], to=1), models.random_trees(rng, 5, trees=20)]
-    path = models.save(tmp_path / "m.onnx", nodes, {"n": (np.int64, [None, 5])})
-    model = harsanyi.load(path, baseline=[0] * 5)
-    learned = model.learn_baseline([3, -3, 3, -3, 3], radius=2.5, scales=[1] * 5)
-    assert set(learned.values()) <= {-2, -1, 0, 1, 2}
-    assert learned.loss_after < learned.loss_before
-    assert loss(model.explain([3, -3, 3, -3, 3], baseline=learned, dividends=True)) == pytest.approx(
-        learned.loss_after
-    )
+def test_integers_stay_whole(tmp_path):
+    nodes = [models.node("Cast", ["n"], ["x"], to=1), models.node("ReduceSum", ["x", "axes"], ["y"])]
+    path = models.save(tmp_path / "m.onnx", nodes, {"n": (np.int64, [None, 2])}, {"axes": [1]})
+    learned = harsanyi.load(path, baseline=[0, 0]).learn_baseline([9, -9], radius=2.5, scales=[1, 1])
+    assert list(learned.values()) == [2, -2]
+
+
+def test_trees_learn_too():
+    rows = np.random.default_rng(0).normal(size=(50, 6))
+    model = harsanyi.load(models.ZOO / "xgb_binary_base_score.onnx", reference=rows, method="trees")
+    learned = model.learn_baseline(rows[0], radius=0.5)
+    assert learned.loss_before > learned.loss_after
+    assert loss(model.explain(rows[0], baseline=learned, dividends=True)) == pytest.approx(learned.loss_after)
 
 
 def test_progress_can_cancel(model):

@@ -140,7 +140,13 @@ ZEROS = {"baseline": [0, 0, 0]}
             SettingsError,
             "target 'sloe'. Did you mean 'slow'",
         ),
-        ("wide", np.ones(40), {"baseline": np.zeros(40)}, LimitError, r"2\^40 evaluations"),
+        (
+            "wide",
+            np.ones(40),
+            {"method": "exact", "baseline": np.zeros(40)},
+            LimitError,
+            r"2\^40 evaluations",
+        ),
     ],
 )
 def test_bad_input_gets_a_typed_error(model, name, row, options, error, message):
@@ -241,4 +247,4 @@ def test_description(model):
 
 
 def test_the_typed_options_are_those_of_the_settings_message():
-    assert list(harsanyi.Options.__annotations__) == OPTIONS
+    assert sorted(harsanyi.Options.__annotations__) == sorted(OPTIONS)

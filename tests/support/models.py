@@ -68,6 +68,15 @@ def linear(path, weights, bias=0.0, tail="Identity"):
     return save(path, nodes, len(weights), {"w": weights, "b": np.full(weights.shape[1], bias, np.float32)})
 
 
+def pixel_sum(path, shape, dtype=np.float32):
+    nodes = [
+        node("Cast", ["x"], ["f"], to=1),
+        node("Flatten", ["f"], ["l"]),
+        node("ReduceSum", ["l", "a"], ["y"]),
+    ]
+    return save(path, nodes, {"x": (dtype, [None, *shape])}, {"a": [1]})
+
+
 def network(path, n, outputs=1, tail="Identity", width=16, gain=1.0, seed=0):
     rng = np.random.default_rng(seed)
     shapes = {"w1": (n, width), "b1": (width,), "w2": (width, outputs)}

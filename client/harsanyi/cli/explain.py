@@ -1,7 +1,8 @@
-"""Explain one row of a CSV file."""
+"""Explain one row of a file, or a text."""
 
 import argparse
 import json
+import os.path
 from pathlib import Path
 
 from harsanyi.cli import options as flags
@@ -12,7 +13,7 @@ from harsanyi.results import text
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=sources.MODEL_HELP)
-    parser.add_argument("data", metavar="DATA", type=Path, help="a CSV file")
+    parser.add_argument("data", metavar="DATA", help=sources.DATA_HELP)
     parser.add_argument(
         "--row", type=int, default=0, metavar="N", help="the row, counted from 0 (default: 0)"
     )
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     output = arguments.output
     inputs = (arguments.model, arguments.data, arguments.reference, arguments.baseline, arguments.background)
-    if output and any(path and Path(path).resolve() == output.resolve() for path in inputs):
+    if output and any(path and os.path.realpath(path) == os.path.realpath(output) for path in inputs):
         raise SettingsError(f"--output {output} would overwrite an input. Choose another name.")
     model, options = sources.open_model(arguments, arguments.model)
     (row,) = sources.read_sample(arguments, model)[1]

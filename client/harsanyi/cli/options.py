@@ -1,26 +1,33 @@
 """The flags that commands share. Those of the settings follow the Settings message."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 
 from harsanyi.errors import SettingsError
+from harsanyi.tables.files import read_array
 from harsanyi.wire.settings import FIELDS, INDEX_ORDER, INDICES, OPTIONS, words
 
 _HELP = {
-    "baseline": "median or mean of the reference data, or a CSV file with one row",
+    "baseline": "median or mean of the reference data, a file with one row, a number, or for text a token",
     "background": "a CSV file of rows to average over, in place of a baseline",
     "target": "the class label or output column to explain",
     "scale": "the unit of the score",
     "players": "make these columns one player; may be repeated",
+    "split": "what the players of a text are (default: words)",
+    "spans": "make these parts of a text the players, by character from 0",
+    "fixed_spans": "parts of a text that stay",
+    "grid": "cut an image or tensor into patches",
+    "segments": "a .npy map from an image's pixels to players",
     "fixed": "columns that keep the row's value",
     "selection": "how patterns are chosen (default: faithful)",
     "max_patterns": "the most patterns to show (default: 20)",
     "fidelity": "stop adding patterns at this fidelity (default: 0.99)",
     "method": "how dividends are obtained (default: auto)",
-    "max_evaluations": "the most model rows to spend (default: 1048576)",
+    "max_evaluations": "the most model rows to spend (default: 1048576, and 4096 for text and images)",
     "dividends": "put every dividend in the JSON output",
     "metrics": "add the paper's R_k, Q_k and non-objectiveness",
     "seed": "seeds whatever is drawn at random (default: 0)",
@@ -29,7 +36,17 @@ _HELP = {
 # These shape an answer, but not the game behind it.
 GRAPH_SETTINGS = ("selection", "max_patterns", "fidelity", "dividends", "metrics", "indices")
 _SHAPES: dict[str, dict[str, Any]] = {
-    "baseline": {"metavar": "median|mean|FILE"},
+    "baseline": {"metavar": "VALUE"},
+    "spans": {
+        "metavar": "START:END,...",
+        "type": lambda text: [span.split(":") for span in split_names(text)],
+    },
+    "fixed_spans": {
+        "metavar": "START:END,...",
+        "type": lambda text: [span.split(":") for span in split_names(text)],
+    },
+    "grid": {"metavar": "3x3", "type": lambda text: re.split("[x,]", text)},
+    "segments": {"metavar": "FILE", "type": Path},
     "background": {"metavar": "FILE"},
     "target": {},
     "players": {"metavar": "NAME=COLUMN,...", "action": "append"},
@@ -99,6 +116,8 @@ def read_settings(arguments: argparse.Namespace) -> dict[str, Any]:
         if not all(name and columns for name, _, columns in groups):
             raise SettingsError("--players takes NAME=COLUMN,COLUMN,...")
         options["players"] = {name.strip(): split_names(columns) for name, _, columns in groups}
+    if "segments" in options:
+        options["segments"] = read_array(options["segments"])
     if "indices" in options:
         parts = [text.partition(":") for text in options["indices"]]
         options["indices"] = {n: int(k) if k.isdecimal() else k or INDEX_ORDER for n, _, k in parts}

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import logging
+import os.path
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,15 +14,19 @@ import numpy as np
 import harsanyi
 from harsanyi.cli import options as flags
 from harsanyi.errors import InputError, SettingsError, SetupError
+from harsanyi.tables.files import read_array, read_lines
 from harsanyi.tables.reference import align, summarise
 from harsanyi.tables.table import Table, to_table
 from harsanyi.v1.settings_pb2 import STATISTIC_MEAN
+from harsanyi.wire.cells import as_number
 from harsanyi.wire.names import Names
 from harsanyi.wire.rows import from_cells
 
 log = logging.getLogger("harsanyi")
 
+DATA_HELP = "a file of rows, or for a text model the text itself"
 MODEL_HELP = "an ONNX file, or with --server NAME[:VERSION]"
+_SUFFIXES = (".csv", ".tsv", ".txt", ".npy", ".parquet", ".jsonl")
 _STATISTICS = ("median", "mean")
 
 
@@ -43,21 +48,36 @@ def open_model(arguments: argparse.Namespace, name: str) -> tuple[harsanyi.Model
             options = _with_reference(options, model, reference.drop(drop))
     else:
         model = harsanyi.load(name, reference=reference, drop=drop, device=arguments.device)
-    if isinstance(options.get("baseline"), str) and options["baseline"] not in _STATISTICS:
-        rows = read_rows(Path(options["baseline"]), model, drop)
-        if len(rows) > 1:
-            raise SettingsError(
-                f"{options['baseline']} has {len(rows)} rows. A baseline is one; try --background."
-            )
-        options["baseline"] = next(iter(rows))
+    baseline = options.get("baseline")
+    if isinstance(baseline, str) and baseline not in _STATISTICS and not model.description.text:
+        options["baseline"] = _baseline(baseline, model, drop)
     if "background" in options:
         options["background"] = read_rows(Path(options["background"]), model, drop)
     return model, options
 
 
-def read_rows(path: Path, model: harsanyi.Model, drop: list[str]) -> Table:
+def _baseline(given: str, model: harsanyi.Model, drop: list[str]) -> Any:
+    if (number := as_number(given)) is not None:
+        return number
+    rows = read_rows(Path(given), model, drop)
+    if len(rows) > 1:
+        raise SettingsError(f"{given} has {len(rows)} rows. A baseline is one; try --background.")
+    return next(iter(rows))
+
+
+def read_rows(given: str | Path, model: harsanyi.Model, drop: list[str]) -> Table | np.ndarray:
     """A file may hold more columns than the model takes, if the model's have names."""
-    table = to_table(path)
+    path = Path(given)
+    if model.description.text and path.suffix.lower() not in _SUFFIXES and not os.path.isfile(given):  # noqa: PTH113 (a text may be too long for a path)
+        return np.array([str(given)], object)
+    if path.suffix.lower() == ".npy":
+        array = read_array(path)
+        return array if array.ndim > len(model.description.inputs[0].shape) else array[None]
+    table = (
+        Table([], [read_lines(path)])
+        if model.description.text and path.suffix.lower() == ".txt"
+        else to_table(path)
+    )
     names = Names(table.names)
     unwanted = [name for name in (*drop, *model.description.ignored) if names.find(name) is not None]
     try:
@@ -67,7 +87,7 @@ def read_rows(path: Path, model: harsanyi.Model, drop: list[str]) -> Table:
 
 
 def add_sample(parser: argparse.ArgumentParser, rows: int) -> None:
-    parser.add_argument("data", metavar="DATA", type=Path, help="a file of rows")
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     group = parser.add_mutually_exclusive_group()
     group.add_argument(
         "--rows", type=int, default=rows, metavar="N", help=f"use a random sample of N rows (default: {rows})"
@@ -75,7 +95,7 @@ def add_sample(parser: argparse.ArgumentParser, rows: int) -> None:
     group.add_argument("--row", type=int, metavar="N", help="use only this row, counted from 0")
 
 
-def read_sample(arguments: argparse.Namespace, model: harsanyi.Model) -> tuple[list[int], Table]:
+def read_sample(arguments: argparse.Namespace, model: harsanyi.Model) -> tuple[list[int], Table | np.ndarray]:
     """The rows that `add_sample`'s flags ask for, and their numbers."""
     table = read_rows(arguments.data, model, flags.dropped(arguments))
     if arguments.row is None:
@@ -85,12 +105,12 @@ def read_sample(arguments: argparse.Namespace, model: harsanyi.Model) -> tuple[l
         numbers = [arguments.row]
     else:
         raise InputError(f"{arguments.data} has no row {arguments.row}. Use --row 0 to {len(table) - 1}.")
-    return numbers, table.take(numbers)
+    return numbers, table.take(numbers) if isinstance(table, Table) else table[numbers]
 
 
 def spreads(arguments: argparse.Namespace, model: harsanyi.Model) -> list[float | None]:
     """The standard deviation of each column of the reference data."""
-    table = read_rows(arguments.reference, model, flags.dropped(arguments))
+    table = to_table(read_rows(arguments.reference, model, flags.dropped(arguments)))
     return [summary.sd for summary in summarise(table, model.description.columns)[0]]
 
 

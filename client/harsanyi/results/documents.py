@@ -12,7 +12,7 @@ import numpy as np
 from harsanyi.errors import HarsanyiError, InputError
 from harsanyi.results.dividends import Dividends
 from harsanyi.v1 import explanation_pb2 as pb
-from harsanyi.v1.row_pb2 import Row, Shape
+from harsanyi.v1.row_pb2 import Row, Shape, Span
 from harsanyi.wire.cells import to_value
 from harsanyi.wire.rows import from_cells
 from harsanyi.wire.settings import to_settings
@@ -50,6 +50,8 @@ def to_document(e: "Explanation") -> dict[str, Any]:
         document
         | {
             "shapley": list(message.shapley),
+            "shapley_errors": None if e.exact else list(message.shapley_errors),
+            "spans": e.spans,
             "target_index": message.target_index,
             "target_count": message.target_count,
             "column_players": list(message.column_players),
@@ -126,7 +128,9 @@ def _message(document: Mapping[str, Any]) -> pb.Explanation:
         method=f"METHOD_{document['method'].upper()}",
         scale=f"SCALE_{document['scale'].upper()}",
         target=to_value(document["target"]),
-        input=_row(document["input"], shapes),
+        input=Row(text=row) if isinstance(row := document["input"], str) else _row(row, shapes),
+        shapley_errors=document["shapley_errors"],
+        spans=[Span(start=start, end=end) for start, end in document["spans"] or ()],
         settings=to_settings(options),
         patterns=[
             pb.Pattern(

@@ -61,6 +61,16 @@ class Explanation:
     def shapley(self) -> np.ndarray:
         return np.array(self.message.shapley)
 
+    @property
+    def shapley_errors(self) -> np.ndarray | None:
+        """The standard errors of estimated Shapley values; None for exact ones."""
+        return None if self.exact else np.array(self.message.shapley_errors)
+
+    @property
+    def spans(self) -> list[tuple[int, int]] | None:
+        """For a text, each player's place in it: input[start:end]."""
+        return [(s.start, s.end) for s in self.message.spans] if self.message.input.HasField("text") else None
+
     @functools.cached_property
     def patterns(self) -> tuple[Pattern, ...]:
         """By falling absolute weight."""
@@ -140,14 +150,19 @@ class Explanation:
         return list(self.message.columns)
 
     @functools.cached_property
-    def input(self) -> list[Cell]:
-        """The row, in column order."""
-        return cells_of(self.message.input)
+    def input(self) -> Any:
+        """The row as a list in column order, or the text."""
+        row = self.message.input
+        return row.text if row.HasField("text") else cells_of(row)
 
     @functools.cached_property
-    def baseline(self) -> list[Cell] | None:
-        """A row in column order; None under a background."""
+    def baseline(self) -> Any:
+        """A list in column order; a token for a text; None under a background."""
         settings = self.message.settings
+        if settings.HasField("baseline_token"):
+            return settings.baseline_token
+        if settings.HasField("baseline_value"):
+            return [settings.baseline_value] * len(self.input)
         return cells_of(settings.baseline) if settings.HasField("baseline") else None
 
     @property
@@ -163,11 +178,26 @@ class Explanation:
     def versions(self) -> dict[str, str]:
         return dict(sorted(self.message.versions.items()))
 
+    @property
+    def has_cells(self) -> bool:
+        """The players are columns with values to show, not words or patches."""
+        return bool(self.message.columns) and self.message.settings.WhichOneof("grouping") in (
+            None,
+            "players",
+        )
+
     def columns_of(self, player: int) -> list[int]:
         return self._columns_by_player[player]
 
     def values_of(self, player: int) -> tuple[Any, Any]:
-        """A player's value and baseline: a cell each, or tuples of them for a group of columns."""
+        """A player's value and baseline: a cell each, or tuples of them for a group of columns.
+
+        A word has itself and its token. A patch has neither, since it holds thousands of values.
+        """
+        if self.message.input.HasField("text"):
+            return self.players[player], self.baseline
+        if not self.has_cells:
+            return None, None
         columns = self.columns_of(player)
 
         def pick(row: list[Cell] | None) -> Any:
@@ -248,6 +278,8 @@ class Explanation:
 
     def _player(self, player: int | str) -> int:
         if isinstance(player, str) and player in self.players:
+            if self.players.count(player) > 1:
+                raise InputError(f"Several players are called {quoted(player)}. Give an index.")
             return self.players.index(player)
         if (
             isinstance(player, int | np.integer)

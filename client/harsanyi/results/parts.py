@@ -4,6 +4,9 @@ from collections.abc import Set
 from typing import Literal, NamedTuple
 
 from harsanyi.v1 import model_pb2
+from harsanyi.v1.service_pb2 import EstimateCostResponse
+from harsanyi.v1.settings_pb2 import METHOD_SAMPLE, Method
+from harsanyi.wire.settings import word
 
 
 class Pattern(NamedTuple):
@@ -36,6 +39,22 @@ class Metrics(NamedTuple):
     q_k: float | None
     non_objectiveness: float | None
     non_objectiveness_error: float | None  # set only when non_objectiveness is an estimate
+
+
+class Cost(NamedTuple):
+    method: str
+    evaluations: int  # a sample may stop sooner
+    exact: bool
+    players: int  # those that differ from their baseline
+
+
+def cost_of(message: EstimateCostResponse) -> Cost:
+    return Cost(
+        word(Method.DESCRIPTOR, message.method),
+        message.evaluations,
+        message.method != METHOD_SAMPLE,
+        message.players,
+    )
 
 
 class ModelInfo(NamedTuple):

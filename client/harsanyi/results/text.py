@@ -1,6 +1,7 @@
 """The text form of an explanation."""
 
 import math
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 LOW_FIDELITY = 0.9
 _MAX_PLAYERS, _MAX_INDEX_ROWS, _MAX_GROUP_CELLS, _MAX_TEXT = 20, 10, 4, 60
+_MAX_QUOTE = 400
 _SCALES = {"log_odds": "log-odds", "raw": "raw output"}
 
 
@@ -68,10 +70,21 @@ class _Writer:
         kind = "class" if classifier or isinstance(e.target, str) else "output"
         of = f" of {kind} {_short(e.target)}" if classifier or e.target != 0 else ""
         yield f"{_short(e.model.name)}: {_SCALES.get(e.scale, e.scale)}{of}"
+        if e.spans is not None:
+            yield f"  {textwrap.shorten(safe(e.input), _MAX_QUOTE)}"
+        if not e.exact:
+            yield "  An estimate: the patterns and Shapley values come from a sample of the coalitions."
         rows = len(e.message.settings.background.rows)
         scores = (
             ("prediction", e.value),
-            (f"background ({rows} rows)" if rows else "baseline", e.base_value),
+            (
+                f"background ({rows} rows)"
+                if rows
+                else "baseline"
+                if e.spans is None
+                else f"all {safe(e.baseline)}",
+                e.base_value,
+            ),
         )
         yield from aligned(
             [(name, self._number(score, ""), self._chance(score)) for name, score in scores], [1]
@@ -99,7 +112,7 @@ class _Writer:
                 (
                     node.name,
                     " & ".join(
-                        _short(child.name) if child.kind == "leaf" else f"[{child.name}]"
+                        self.name(child.players[0]) if child.kind == "leaf" else f"[{child.name}]"
                         for child in graph.children(node)
                     ),
                     "in " + ", ".join(parent.name for parent in graph.parents(node)),
@@ -113,18 +126,28 @@ class _Writer:
         live = sorted((p for p in range(len(shapley)) if p not in dummies), key=lambda p: -abs(shapley[p]))
         if live:
             yield "Players"
-            rows = [("", "value", "baseline" if e.baseline else "", "Shapley")]
+            errors = e.shapley_errors
+            rows = [
+                (
+                    "",
+                    "value" * e.has_cells,
+                    "baseline" if e.baseline and e.has_cells else "",
+                    "Shapley",
+                    "standard error" * (not e.exact),
+                )
+            ]
             rows += [
                 (
-                    _short(e.players[p]),
+                    self.name(p),
                     self._value(p, e.input),
                     self._value(p, e.baseline),
                     self._number(shapley[p]),
+                    "" if errors is None else f"± {self._number(errors[p], '')}",
                 )
                 for p in live[:_MAX_PLAYERS]
             ]
             if rest := live[_MAX_PLAYERS:]:
-                rows.append((f"{len(rest)} more", "", "", self._number(shapley[rest].sum())))
+                rows.append((f"{len(rest)} more", "", "", self._number(shapley[rest].sum()), ""))
             yield from aligned(rows, [3])
         if dummies:
             more = f" and {len(dummies) - _MAX_PLAYERS} more" if len(dummies) > _MAX_PLAYERS else ""
@@ -154,7 +177,8 @@ class _Writer:
         estimated = "" if e.fidelity_error is None else f" (estimated, standard error {e.fidelity_error:.3f})"
         # Rounded down, so that only a perfect graph shows 1.000.
         shown = math.floor(e.fidelity * 1000 + 1e-6) / 1000
-        yield f"Fidelity {shown:.3f}{estimated}: R² of the patterns against the model, over all coalitions."
+        scope = "unseen" if estimated else "all"
+        yield f"Fidelity {shown:.3f}{estimated}: R² of the patterns against the model, over {scope} coalitions."
         if e.fidelity < LOW_FIDELITY:
             yield low_fidelity_advice(e)
         if e.metrics:
@@ -168,7 +192,7 @@ class _Writer:
                 "." if e.metrics.non_objectiveness_error is None else " (estimated)."
             )
         source = "read off the trees" if e.method == "trees" else f"from {e.evaluations:,} evaluations"
-        yield f"{'Exact' if e.exact else 'Estimated'} dividends, {source} on {e.model.provider}."
+        yield f"{'Exact dividends,' if e.exact else 'Estimated'} {source} on {e.model.provider}."
 
     def _number(self, number: float, sign: str = "+") -> str:
         return f"{number:{sign}z.{self._decimals}f}"
@@ -180,15 +204,24 @@ class _Writer:
         shown = "over 99.9%" if percent > 99.9 else "under 0.1%" if percent < 0.1 else f"{percent:.1f}%"
         return f"probability {shown}"
 
+    def name(self, player: int) -> str:
+        """A word that occurs again carries its turn: the, the(2)."""
+        name = self.e.players[player]
+        turn = self.e.players[:player].count(name) + 1
+        return _short(name) + (f"({turn})" if turn > 1 else "")
+
+    def term(self, player: int) -> str:
+        return self.name(player) + (f" = {self._value(player, self.e.input)}" if self.e.has_cells else "")
+
     def _terms(self, pattern: Pattern) -> str:
-        terms = [f"{_short(self.e.players[p])} = {self._value(p, self.e.input)}" for p in pattern.players]
+        terms = [self.term(player) for player in pattern.players]
         return " & ".join(terms) if pattern.kind == "and" else "ANY of " + " | ".join(terms)
 
     def _dividend(self, pattern: Pattern) -> str:
         return "" if pattern.dividend is None else f"  (dividend {self._number(pattern.dividend)})"
 
     def _value(self, player: int, row: list[Cell] | None) -> str:
-        if row is None:
+        if row is None or not self.e.has_cells:
             return ""
         columns = self.e.columns_of(player)
         cells = [row[column] for column in columns]

@@ -113,6 +113,12 @@ def _effect(change: Any, size: Any) -> Any:
 
 def _repeat(e: Explanation, model: Model, by_name: bool, options: dict[str, Any]) -> Explanation:
     """The same game on another model, whose columns may be in another order."""
+    if not e.has_cells:
+        shared = ["target", "scale", "split", "spans", "fixed_spans", "grid", "segments", "fixed"]
+        shared += [] if e.spans else ["baseline", "background", "players"]  # each tokenizer has its own mask
+        return model.explain(
+            e.message.input, **(options | {k: v for k, v in e.settings.items() if k in shared})
+        )
     names, settings = e.columns if by_name else [], e.message.settings
     columns = names or range(len(e.input))
 
@@ -139,6 +145,8 @@ def _keyed(e: Explanation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _hashes(names: Sequence[str]) -> np.ndarray:
+    """A word that occurs again is another player."""
+    names = [f"{names[:index].count(name)} {name}" for index, name in enumerate(names)]
     return np.frombuffer(
         b"".join(hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names), np.uint64
     )

@@ -1,5 +1,6 @@
 """Whether a saved explanation holds for a model file."""
 
+import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -68,7 +69,9 @@ def verify(
         )
     replayed = Explanation(server_package().replay(saved.message, Path(model), device))
     findings.append(Finding("the model's SHA-256", saved.model.sha256 == replayed.model.sha256))
-    same_players = (saved.players, saved.dummies) == (replayed.players, replayed.dummies)
+    same_players = all(
+        getattr(saved, name) == getattr(replayed, name) for name in ("players", "dummies", "spans")
+    )
     findings += [
         Finding("the players", same_players),
         Finding("exact or estimated", saved.exact == replayed.exact),
@@ -99,6 +102,11 @@ def _gaps(saved: Explanation, replayed: Explanation) -> Iterator[tuple[str, floa
     yield "the prediction", gap([(saved.value, replayed.value, 0)])
     yield "the base value", gap([(saved.base_value, replayed.base_value, 0)])
     yield "the Shapley values", gap((a, b, 0) for a, b in zip(saved.shapley, replayed.shapley, strict=True))
+    if saved.shapley_errors is not None and replayed.shapley_errors is not None:
+        yield (
+            "their standard errors",
+            gap((a, b, 0) for a, b in itertools.zip_longest(saved.shapley_errors, replayed.shapley_errors)),
+        )
     yield "the patterns' weights", gap((a.weight, b.weight, len(a.players)) for a, b in patterns)
     known = [(a.dividend, b.dividend, len(a.players)) for a, b in patterns if a.dividend is not None]
     yield "the patterns' dividends", gap(known)

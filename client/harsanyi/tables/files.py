@@ -45,6 +45,22 @@ def read_csv(path: str | os.PathLike[str]) -> tuple[list[str], list[np.ndarray]]
     return [names[i] for i in kept] if names else [], [body[:, i] for i in kept]
 
 
+def read_array(path: Path) -> np.ndarray:
+    try:
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"Cannot read {path} as a NumPy array: {error}") from None
+
+
+def read_lines(path: Path) -> np.ndarray:
+    """A text on each line that holds one."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read {path} as UTF-8 text: {error}") from None
+    return np.array([line for line in lines if line.strip()], object)
+
+
 def _records(text: str, delimiter: str, limit: int | None = None) -> list[tuple[int, list[str]]]:
     """The lines that hold anything, with their numbers."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)

@@ -12,10 +12,11 @@ from harsanyi.errors import InputError
 from harsanyi.tables.table import Table
 from harsanyi.v1 import model_pb2 as pb
 from harsanyi.wire.cells import Cell, as_number, as_text
-from harsanyi.wire.names import Names, listed, quoted
+from harsanyi.wire.names import Names, listed, plain, quoted
 
 # In fewer rows, columns that happen to add up to 1 are no evidence of a one-hot group.
 _ROWS_FOR_UNNAMED_GROUP = 30
+_TEXT_COLUMNS = ("text", "sentence", "review")
 _SEPARATORS = "_=:-. "
 
 
@@ -31,6 +32,13 @@ class Summary:
 
 def align(table: Table, model: pb.ModelDescription) -> Table:
     """The table's columns that the model takes, in the model's order."""
+    if model.text and len(table.columns) > 1:
+        texts = [i for i, name in enumerate(table.names) if plain(name) in _TEXT_COLUMNS]
+        if len(texts) != 1:
+            raise InputError(
+                f"Which of {listed(table.names)} holds the texts? Call it 'text', or drop the others."
+            )
+        return table.pick(texts)
     names = [column.name for column in model.columns]
     known = Names(names)
     if table.names and names and (model.named or all(known.find(name) is not None for name in table.names)):

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harsanyi.errors import InputError
-from harsanyi.tables.files import read_csv
+from harsanyi.tables.files import read_array, read_csv
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.wire.cells import is_missing
 from harsanyi.wire.names import Names, choices, quoted
@@ -56,7 +57,9 @@ def to_table(data: Any) -> Table:
     """From a CSV file's path, a DataFrame, an array, a dict of columns or a list of rows."""
     if isinstance(data, Table):
         return data
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".npy":
+        table = Table([], _split(read_array(Path(data))))
+    elif isinstance(data, str | os.PathLike):
         table = Table(*read_csv(data))
     elif is_frame(data):
         series = {i: data.iloc[:, i] for i in range(data.shape[1])}

@@ -36,7 +36,7 @@ class ModelInfo(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., sha256: _Optional[str] = ..., provider: _Optional[str] = ..., output: _Optional[str] = ...) -> None: ...
 
 class ModelDescription(_message.Message):
-    __slots__ = ("info", "inputs", "columns", "named", "ignored", "targets", "defaults", "notes")
+    __slots__ = ("info", "inputs", "columns", "named", "ignored", "targets", "defaults", "notes", "text")
     INFO_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
@@ -45,6 +45,7 @@ class ModelDescription(_message.Message):
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
     info: ModelInfo
     inputs: _containers.RepeatedCompositeFieldContainer[Input]
     columns: _containers.RepeatedCompositeFieldContainer[Column]
@@ -53,7 +54,8 @@ class ModelDescription(_message.Message):
     targets: _containers.RepeatedCompositeFieldContainer[_struct_pb2.Value]
     defaults: _settings_pb2.Settings
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, info: _Optional[_Union[ModelInfo, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., named: bool = ..., ignored: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[_struct_pb2.Value, _Mapping]]] = ..., defaults: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    text: bool
+    def __init__(self, info: _Optional[_Union[ModelInfo, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., named: bool = ..., ignored: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[_struct_pb2.Value, _Mapping]]] = ..., defaults: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., text: bool = ...) -> None: ...
 
 class Input(_message.Message):
     __slots__ = ("name", "dtype", "shape")

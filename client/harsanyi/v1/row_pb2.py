@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15harsanyi/v1/row.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x9b\x01\n\x03Row\x12(\n\x07\x63olumns\x18\x01 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x06values\x18\x02 \x03(\x0b\x32\x16.google.protobuf.Value\x12\x0f\n\x07numbers\x18\x03 \x03(\x01\x12\r\n\x05names\x18\x04 \x03(\t\x12\"\n\x06shapes\x18\x05 \x03(\x0b\x32\x12.harsanyi.v1.Shape\"&\n\x04Rows\x12\x1e\n\x04rows\x18\x01 \x03(\x0b\x32\x10.harsanyi.v1.Row\"\x16\n\x05Shape\x12\r\n\x05sizes\x18\x01 \x03(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15harsanyi/v1/row.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xb7\x01\n\x03Row\x12(\n\x07\x63olumns\x18\x01 \x01(\x0b\x32\x17.google.protobuf.Struct\x12&\n\x06values\x18\x02 \x03(\x0b\x32\x16.google.protobuf.Value\x12\x0f\n\x07numbers\x18\x03 \x03(\x01\x12\r\n\x05names\x18\x04 \x03(\t\x12\"\n\x06shapes\x18\x05 \x03(\x0b\x32\x12.harsanyi.v1.Shape\x12\x11\n\x04text\x18\x06 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_text\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\")\n\x05Spans\x12 \n\x05spans\x18\x01 \x03(\x0b\x32\x11.harsanyi.v1.Span\"&\n\x04Rows\x12\x1e\n\x04rows\x18\x01 \x03(\x0b\x32\x10.harsanyi.v1.Row\"\x16\n\x05Shape\x12\r\n\x05sizes\x18\x01 \x03(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,9 +23,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'harsanyi.v1.row_pb2', _glob
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_ROW']._serialized_start=69
-  _globals['_ROW']._serialized_end=224
-  _globals['_ROWS']._serialized_start=226
-  _globals['_ROWS']._serialized_end=264
-  _globals['_SHAPE']._serialized_start=266
-  _globals['_SHAPE']._serialized_end=288
+  _globals['_ROW']._serialized_end=252
+  _globals['_SPAN']._serialized_start=254
+  _globals['_SPAN']._serialized_end=288
+  _globals['_SPANS']._serialized_start=290
+  _globals['_SPANS']._serialized_end=331
+  _globals['_ROWS']._serialized_start=333
+  _globals['_ROWS']._serialized_end=371
+  _globals['_SHAPE']._serialized_start=373
+  _globals['_SHAPE']._serialized_end=395
 # @@protoc_insertion_point(module_scope)

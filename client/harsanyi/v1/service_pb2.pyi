@@ -73,6 +73,22 @@ class Result(_message.Message):
     error: Error
     def __init__(self, index: _Optional[int] = ..., explanation: _Optional[_Union[_explanation_pb2.Explanation, _Mapping]] = ..., error: _Optional[_Union[Error, _Mapping]] = ...) -> None: ...
 
+class EstimateCostRequest(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: ExplainRequest
+    def __init__(self, request: _Optional[_Union[ExplainRequest, _Mapping]] = ...) -> None: ...
+
+class EstimateCostResponse(_message.Message):
+    __slots__ = ("method", "evaluations", "players")
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    EVALUATIONS_FIELD_NUMBER: _ClassVar[int]
+    PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    method: _settings_pb2.Method
+    evaluations: int
+    players: int
+    def __init__(self, method: _Optional[_Union[_settings_pb2.Method, str]] = ..., evaluations: _Optional[int] = ..., players: _Optional[int] = ...) -> None: ...
+
 class LearnBaselineRequest(_message.Message):
     __slots__ = ("model", "version", "rows", "settings", "radius", "scales", "max_games")
     MODEL_FIELD_NUMBER: _ClassVar[int]

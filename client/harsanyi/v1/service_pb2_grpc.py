@@ -27,6 +27,11 @@ class HarsanyiServiceStub(object):
                 request_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyRequest.SerializeToString,
                 response_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyResponse.FromString,
                 )
+        self.EstimateCost = channel.unary_unary(
+                '/harsanyi.v1.HarsanyiService/EstimateCost',
+                request_serializer=harsanyi_dot_v1_dot_service__pb2.EstimateCostRequest.SerializeToString,
+                response_deserializer=harsanyi_dot_v1_dot_service__pb2.EstimateCostResponse.FromString,
+                )
         self.LearnBaseline = channel.unary_stream(
                 '/harsanyi.v1.HarsanyiService/LearnBaseline',
                 request_serializer=harsanyi_dot_v1_dot_service__pb2.LearnBaselineRequest.SerializeToString,
@@ -60,6 +65,13 @@ class HarsanyiServiceServicer(object):
     def ExplainMany(self, request_iterator, context):
         """Explains a stream of rows, in order. A bad row yields its own error and the rest go on. An unknown
         model or bad settings end the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EstimateCost(self, request, context):
+        """Tells how a row would be explained, without doing it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -99,6 +111,11 @@ def add_HarsanyiServiceServicer_to_server(servicer, server):
                     servicer.ExplainMany,
                     request_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyRequest.FromString,
                     response_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainManyResponse.SerializeToString,
+            ),
+            'EstimateCost': grpc.unary_unary_rpc_method_handler(
+                    servicer.EstimateCost,
+                    request_deserializer=harsanyi_dot_v1_dot_service__pb2.EstimateCostRequest.FromString,
+                    response_serializer=harsanyi_dot_v1_dot_service__pb2.EstimateCostResponse.SerializeToString,
             ),
             'LearnBaseline': grpc.unary_stream_rpc_method_handler(
                     servicer.LearnBaseline,
@@ -159,6 +176,23 @@ class HarsanyiService(object):
         return grpc.experimental.stream_stream(request_iterator, target, '/harsanyi.v1.HarsanyiService/ExplainMany',
             harsanyi_dot_v1_dot_service__pb2.ExplainManyRequest.SerializeToString,
             harsanyi_dot_v1_dot_service__pb2.ExplainManyResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def EstimateCost(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/harsanyi.v1.HarsanyiService/EstimateCost',
+            harsanyi_dot_v1_dot_service__pb2.EstimateCostRequest.SerializeToString,
+            harsanyi_dot_v1_dot_service__pb2.EstimateCostResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -16,23 +16,27 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from harsanyi.v1 import row_pb2 as harsanyi_dot_v1_dot_row__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aharsanyi/v1/settings.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15harsanyi/v1/row.proto\"\xcd\x05\n\x08Settings\x12$\n\x08\x62\x61seline\x18\x01 \x01(\x0b\x32\x10.harsanyi.v1.RowH\x00\x12\x34\n\x12\x62\x61seline_statistic\x18\x02 \x01(\x0e\x32\x16.harsanyi.v1.StatisticH\x00\x12\'\n\nbackground\x18\x03 \x01(\x0b\x32\x11.harsanyi.v1.RowsH\x00\x12&\n\x06target\x18\x04 \x01(\x0b\x32\x16.google.protobuf.Value\x12&\n\x05scale\x18\x05 \x01(\x0e\x32\x12.harsanyi.v1.ScaleH\x01\x88\x01\x01\x12(\n\x07players\x18\x06 \x01(\x0b\x32\x17.google.protobuf.Struct\x12)\n\x05\x66ixed\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.ListValue\x12.\n\tselection\x18\x08 \x01(\x0e\x32\x16.harsanyi.v1.SelectionH\x02\x88\x01\x01\x12\x19\n\x0cmax_patterns\x18\t \x01(\rH\x03\x88\x01\x01\x12\x15\n\x08\x66idelity\x18\n \x01(\x01H\x04\x88\x01\x01\x12(\n\x06method\x18\x0b \x01(\x0e\x32\x13.harsanyi.v1.MethodH\x05\x88\x01\x01\x12\x1c\n\x0fmax_evaluations\x18\x0c \x01(\x04H\x06\x88\x01\x01\x12\x16\n\tdividends\x18\r \x01(\x08H\x07\x88\x01\x01\x12\x14\n\x07metrics\x18\x0e \x01(\x08H\x08\x88\x01\x01\x12\x11\n\x04seed\x18\x0f \x01(\x04H\t\x88\x01\x01\x12)\n\x07indices\x18\x10 \x01(\x0b\x32\x18.harsanyi.v1.IndexOrdersB\t\n\x07\x61\x62senceB\x08\n\x06_scaleB\x0c\n\n_selectionB\x0f\n\r_max_patternsB\x0b\n\t_fidelityB\t\n\x07_methodB\x12\n\x10_max_evaluationsB\x0c\n\n_dividendsB\n\n\x08_metricsB\x07\n\x05_seed\"\x80\x01\n\x0bIndexOrders\x12\x0b\n\x03sii\x18\x01 \x01(\r\x12\r\n\x05k_sii\x18\x02 \x01(\r\x12\x16\n\x0eshapley_taylor\x18\x03 \x01(\r\x12\x12\n\nfaith_shap\x18\x04 \x01(\r\x12\x0f\n\x07\x62\x61nzhaf\x18\x05 \x01(\r\x12\x18\n\x10marginal_benefit\x18\x06 \x01(\r*P\n\tStatistic\x12\x19\n\x15STATISTIC_UNSPECIFIED\x10\x00\x12\x14\n\x10STATISTIC_MEDIAN\x10\x01\x12\x12\n\x0eSTATISTIC_MEAN\x10\x02*j\n\x05Scale\x12\x15\n\x11SCALE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSCALE_LOG_ODDS\x10\x01\x12\r\n\tSCALE_RAW\x10\x02\x12\x15\n\x11SCALE_PROBABILITY\x10\x03\x12\x10\n\x0cSCALE_MARGIN\x10\x04*h\n\tSelection\x12\x19\n\x15SELECTION_UNSPECIFIED\x10\x00\x12\x16\n\x12SELECTION_FAITHFUL\x10\x01\x12\x15\n\x11SELECTION_SALIENT\x10\x02\x12\x11\n\rSELECTION_FIT\x10\x03*k\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMETHOD_AUTO\x10\x01\x12\x10\n\x0cMETHOD_EXACT\x10\x02\x12\x14\n\x10METHOD_ENUMERATE\x10\x03\x12\x10\n\x0cMETHOD_TREES\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aharsanyi/v1/settings.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15harsanyi/v1/row.proto\"\xd1\x07\n\x08Settings\x12$\n\x08\x62\x61seline\x18\x01 \x01(\x0b\x32\x10.harsanyi.v1.RowH\x00\x12\x34\n\x12\x62\x61seline_statistic\x18\x02 \x01(\x0e\x32\x16.harsanyi.v1.StatisticH\x00\x12\'\n\nbackground\x18\x03 \x01(\x0b\x32\x11.harsanyi.v1.RowsH\x00\x12\x18\n\x0e\x62\x61seline_value\x18\x11 \x01(\x01H\x00\x12\x18\n\x0e\x62\x61seline_token\x18\x12 \x01(\tH\x00\x12&\n\x06target\x18\x04 \x01(\x0b\x32\x16.google.protobuf.Value\x12&\n\x05scale\x18\x05 \x01(\x0e\x32\x12.harsanyi.v1.ScaleH\x02\x88\x01\x01\x12*\n\x07players\x18\x06 \x01(\x0b\x32\x17.google.protobuf.StructH\x01\x12#\n\x05split\x18\x13 \x01(\x0e\x32\x12.harsanyi.v1.SplitH\x01\x12#\n\x05spans\x18\x14 \x01(\x0b\x32\x12.harsanyi.v1.SpansH\x01\x12\"\n\x04grid\x18\x15 \x01(\x0b\x32\x12.harsanyi.v1.ShapeH\x01\x12)\n\x08segments\x18\x16 \x01(\x0b\x32\x15.harsanyi.v1.SegmentsH\x01\x12\'\n\x0b\x66ixed_spans\x18\x17 \x01(\x0b\x32\x12.harsanyi.v1.Spans\x12)\n\x05\x66ixed\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.ListValue\x12.\n\tselection\x18\x08 \x01(\x0e\x32\x16.harsanyi.v1.SelectionH\x03\x88\x01\x01\x12\x19\n\x0cmax_patterns\x18\t \x01(\rH\x04\x88\x01\x01\x12\x15\n\x08\x66idelity\x18\n \x01(\x01H\x05\x88\x01\x01\x12(\n\x06method\x18\x0b \x01(\x0e\x32\x13.harsanyi.v1.MethodH\x06\x88\x01\x01\x12\x1c\n\x0fmax_evaluations\x18\x0c \x01(\x04H\x07\x88\x01\x01\x12\x16\n\tdividends\x18\r \x01(\x08H\x08\x88\x01\x01\x12\x14\n\x07metrics\x18\x0e \x01(\x08H\t\x88\x01\x01\x12\x11\n\x04seed\x18\x0f \x01(\x04H\n\x88\x01\x01\x12)\n\x07indices\x18\x10 \x01(\x0b\x32\x18.harsanyi.v1.IndexOrdersB\t\n\x07\x61\x62senceB\n\n\x08groupingB\x08\n\x06_scaleB\x0c\n\n_selectionB\x0f\n\r_max_patternsB\x0b\n\t_fidelityB\t\n\x07_methodB\x12\n\x10_max_evaluationsB\x0c\n\n_dividendsB\n\n\x08_metricsB\x07\n\x05_seed\"\x80\x01\n\x0bIndexOrders\x12\x0b\n\x03sii\x18\x01 \x01(\r\x12\r\n\x05k_sii\x18\x02 \x01(\r\x12\x16\n\x0eshapley_taylor\x18\x03 \x01(\r\x12\x12\n\nfaith_shap\x18\x04 \x01(\r\x12\x0f\n\x07\x62\x61nzhaf\x18\x05 \x01(\r\x12\x18\n\x10marginal_benefit\x18\x06 \x01(\r\")\n\x08Segments\x12\r\n\x05shape\x18\x01 \x03(\r\x12\x0e\n\x06labels\x18\x02 \x03(\x11*D\n\x05Split\x12\x15\n\x11SPLIT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSPLIT_WORDS\x10\x01\x12\x13\n\x0fSPLIT_SENTENCES\x10\x02*P\n\tStatistic\x12\x19\n\x15STATISTIC_UNSPECIFIED\x10\x00\x12\x14\n\x10STATISTIC_MEDIAN\x10\x01\x12\x12\n\x0eSTATISTIC_MEAN\x10\x02*j\n\x05Scale\x12\x15\n\x11SCALE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSCALE_LOG_ODDS\x10\x01\x12\r\n\tSCALE_RAW\x10\x02\x12\x15\n\x11SCALE_PROBABILITY\x10\x03\x12\x10\n\x0cSCALE_MARGIN\x10\x04*h\n\tSelection\x12\x19\n\x15SELECTION_UNSPECIFIED\x10\x00\x12\x16\n\x12SELECTION_FAITHFUL\x10\x01\x12\x15\n\x11SELECTION_SALIENT\x10\x02\x12\x11\n\rSELECTION_FIT\x10\x03*~\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x0f\n\x0bMETHOD_AUTO\x10\x01\x12\x10\n\x0cMETHOD_EXACT\x10\x02\x12\x14\n\x10METHOD_ENUMERATE\x10\x03\x12\x10\n\x0cMETHOD_TREES\x10\x04\x12\x11\n\rMETHOD_SAMPLE\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'harsanyi.v1.settings_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_STATISTIC']._serialized_start=947
-  _globals['_STATISTIC']._serialized_end=1027
-  _globals['_SCALE']._serialized_start=1029
-  _globals['_SCALE']._serialized_end=1135
-  _globals['_SELECTION']._serialized_start=1137
-  _globals['_SELECTION']._serialized_end=1241
-  _globals['_METHOD']._serialized_start=1243
-  _globals['_METHOD']._serialized_end=1350
+  _globals['_SPLIT']._serialized_start=1250
+  _globals['_SPLIT']._serialized_end=1318
+  _globals['_STATISTIC']._serialized_start=1320
+  _globals['_STATISTIC']._serialized_end=1400
+  _globals['_SCALE']._serialized_start=1402
+  _globals['_SCALE']._serialized_end=1508
+  _globals['_SELECTION']._serialized_start=1510
+  _globals['_SELECTION']._serialized_end=1614
+  _globals['_METHOD']._serialized_start=1616
+  _globals['_METHOD']._serialized_end=1742
   _globals['_SETTINGS']._serialized_start=97
-  _globals['_SETTINGS']._serialized_end=814
-  _globals['_INDEXORDERS']._serialized_start=817
-  _globals['_INDEXORDERS']._serialized_end=945
+  _globals['_SETTINGS']._serialized_end=1074
+  _globals['_INDEXORDERS']._serialized_start=1077
+  _globals['_INDEXORDERS']._serialized_end=1205
+  _globals['_SEGMENTS']._serialized_start=1207
+  _globals['_SEGMENTS']._serialized_end=1248
 # @@protoc_insertion_point(module_scope)

@@ -1,11 +1,18 @@
 from google.protobuf import struct_pb2 as _struct_pb2
 from harsanyi.v1 import row_pb2 as _row_pb2
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class Split(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SPLIT_UNSPECIFIED: _ClassVar[Split]
+    SPLIT_WORDS: _ClassVar[Split]
+    SPLIT_SENTENCES: _ClassVar[Split]
 
 class Statistic(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -35,6 +42,10 @@ class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     METHOD_EXACT: _ClassVar[Method]
     METHOD_ENUMERATE: _ClassVar[Method]
     METHOD_TREES: _ClassVar[Method]
+    METHOD_SAMPLE: _ClassVar[Method]
+SPLIT_UNSPECIFIED: Split
+SPLIT_WORDS: Split
+SPLIT_SENTENCES: Split
 STATISTIC_UNSPECIFIED: Statistic
 STATISTIC_MEDIAN: Statistic
 STATISTIC_MEAN: Statistic
@@ -52,15 +63,23 @@ METHOD_AUTO: Method
 METHOD_EXACT: Method
 METHOD_ENUMERATE: Method
 METHOD_TREES: Method
+METHOD_SAMPLE: Method
 
 class Settings(_message.Message):
-    __slots__ = ("baseline", "baseline_statistic", "background", "target", "scale", "players", "fixed", "selection", "max_patterns", "fidelity", "method", "max_evaluations", "dividends", "metrics", "seed", "indices")
+    __slots__ = ("baseline", "baseline_statistic", "background", "baseline_value", "baseline_token", "target", "scale", "players", "split", "spans", "grid", "segments", "fixed_spans", "fixed", "selection", "max_patterns", "fidelity", "method", "max_evaluations", "dividends", "metrics", "seed", "indices")
     BASELINE_FIELD_NUMBER: _ClassVar[int]
     BASELINE_STATISTIC_FIELD_NUMBER: _ClassVar[int]
     BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_VALUE_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
     PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    GRID_FIELD_NUMBER: _ClassVar[int]
+    SEGMENTS_FIELD_NUMBER: _ClassVar[int]
+    FIXED_SPANS_FIELD_NUMBER: _ClassVar[int]
     FIXED_FIELD_NUMBER: _ClassVar[int]
     SELECTION_FIELD_NUMBER: _ClassVar[int]
     MAX_PATTERNS_FIELD_NUMBER: _ClassVar[int]
@@ -74,9 +93,16 @@ class Settings(_message.Message):
     baseline: _row_pb2.Row
     baseline_statistic: Statistic
     background: _row_pb2.Rows
+    baseline_value: float
+    baseline_token: str
     target: _struct_pb2.Value
     scale: Scale
     players: _struct_pb2.Struct
+    split: Split
+    spans: _row_pb2.Spans
+    grid: _row_pb2.Shape
+    segments: Segments
+    fixed_spans: _row_pb2.Spans
     fixed: _struct_pb2.ListValue
     selection: Selection
     max_patterns: int
@@ -87,7 +113,7 @@ class Settings(_message.Message):
     metrics: bool
     seed: int
     indices: IndexOrders
-    def __init__(self, baseline: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., baseline_statistic: _Optional[_Union[Statistic, str]] = ..., background: _Optional[_Union[_row_pb2.Rows, _Mapping]] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., players: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., fixed: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., selection: _Optional[_Union[Selection, str]] = ..., max_patterns: _Optional[int] = ..., fidelity: _Optional[float] = ..., method: _Optional[_Union[Method, str]] = ..., max_evaluations: _Optional[int] = ..., dividends: bool = ..., metrics: bool = ..., seed: _Optional[int] = ..., indices: _Optional[_Union[IndexOrders, _Mapping]] = ...) -> None: ...
+    def __init__(self, baseline: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., baseline_statistic: _Optional[_Union[Statistic, str]] = ..., background: _Optional[_Union[_row_pb2.Rows, _Mapping]] = ..., baseline_value: _Optional[float] = ..., baseline_token: _Optional[str] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., players: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., split: _Optional[_Union[Split, str]] = ..., spans: _Optional[_Union[_row_pb2.Spans, _Mapping]] = ..., grid: _Optional[_Union[_row_pb2.Shape, _Mapping]] = ..., segments: _Optional[_Union[Segments, _Mapping]] = ..., fixed_spans: _Optional[_Union[_row_pb2.Spans, _Mapping]] = ..., fixed: _Optional[_Union[_struct_pb2.ListValue, _Mapping]] = ..., selection: _Optional[_Union[Selection, str]] = ..., max_patterns: _Optional[int] = ..., fidelity: _Optional[float] = ..., method: _Optional[_Union[Method, str]] = ..., max_evaluations: _Optional[int] = ..., dividends: bool = ..., metrics: bool = ..., seed: _Optional[int] = ..., indices: _Optional[_Union[IndexOrders, _Mapping]] = ...) -> None: ...
 
 class IndexOrders(_message.Message):
     __slots__ = ("sii", "k_sii", "shapley_taylor", "faith_shap", "banzhaf", "marginal_benefit")
@@ -104,3 +130,11 @@ class IndexOrders(_message.Message):
     banzhaf: int
     marginal_benefit: int
     def __init__(self, sii: _Optional[int] = ..., k_sii: _Optional[int] = ..., shapley_taylor: _Optional[int] = ..., faith_shap: _Optional[int] = ..., banzhaf: _Optional[int] = ..., marginal_benefit: _Optional[int] = ...) -> None: ...
+
+class Segments(_message.Message):
+    __slots__ = ("shape", "labels")
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    shape: _containers.RepeatedScalarFieldContainer[int]
+    labels: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, shape: _Optional[_Iterable[int]] = ..., labels: _Optional[_Iterable[int]] = ...) -> None: ...

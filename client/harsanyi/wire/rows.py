@@ -26,6 +26,8 @@ def to_row(data: Any) -> Row:
         return data
     if isinstance(data, np.ndarray):
         return _from_array(data)
+    if isinstance(data, str):
+        return _from_text(data)
     if isinstance(data, Mapping):
         row = Row()
         row.columns.SetInParent()
@@ -45,7 +47,9 @@ def to_row(data: Any) -> Row:
         return _from_array(np.array(data, dtype=object))
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data))
-    raise InputError(f"Cannot use {quoted(data)} as a row. Give an array, a list, a dict or a pandas row.")
+    raise InputError(
+        f"Cannot use {quoted(data)} as a row. Give an array, a list, a dict, a pandas row or a text."
+    )
 
 
 def from_cells(cells: Sequence[Any], names: Sequence[str] = ()) -> Row:
@@ -76,12 +80,22 @@ def is_one_row(data: Any) -> bool:
     """A dict, a pandas row or a flat list, as against several rows."""
     if isinstance(data, list | tuple):
         return bool(data) and not isinstance(data[0], Mapping | Row) and np.ndim(data[0]) == 0
-    return isinstance(data, Mapping | Row) or getattr(data, "ndim", None) == 1
+    return isinstance(data, Mapping | Row | str) or getattr(data, "ndim", None) == 1
+
+
+def _from_text(text: str) -> Row:
+    try:
+        return Row(text=text)
+    except UnicodeEncodeError as error:
+        raise InputError(f"The text is not valid Unicode at character {error.start}.") from None
 
 
 def _from_array(array: np.ndarray) -> Row:
     cells = array.ravel().tolist()
-    row = Row(numbers=cells) if array.dtype.kind == "f" else from_cells(cells)
+    floats_hold = array.dtype.kind == "f" or (
+        array.dtype.kind in "iu" and array.size and abs(array.astype(float)).max() < 2**53
+    )
+    row = Row(numbers=cells) if floats_hold else from_cells(cells)
     if array.ndim > 1:
         row.shapes.append(Shape(sizes=array.shape))
     return row

@@ -1,7 +1,8 @@
 """Options as a Settings message. The message is the one definition of what can be set."""
 
+import contextlib
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from harsanyi.errors import InputError, SettingsError
-from harsanyi.v1.settings_pb2 import IndexOrders, Settings, Statistic
+from harsanyi.v1.row_pb2 import Shape, Span, Spans
+from harsanyi.v1.settings_pb2 import IndexOrders, Segments, Settings, Statistic
 from harsanyi.wire.cells import read_value, whole, write_value
 from harsanyi.wire.names import choices, plain, quoted
 from harsanyi.wire.rows import cells_of, each_row, to_row
 
 FIELDS: Mapping[str, FieldDescriptor] = Settings.DESCRIPTOR.fields_by_name  # type: ignore[assignment]
-OPTIONS = [name for name in FIELDS if name != "baseline_statistic"]
+OPTIONS = [name for name in FIELDS if not name.startswith("baseline_")]
+_EXCLUSIVE = (("baseline", "background"), ("players", "split", "spans", "grid", "segments"))
 INDICES, INDEX_ORDER = list(IndexOrders.DESCRIPTOR.fields_by_name), 2
 # The abbreviations of the literature and of shapiq.
 _INDEX_ALIASES = {"stii": "shapley_taylor", "sti": "shapley_taylor", "fsii": "faith_shap", "bii": "banzhaf"}
@@ -34,8 +37,9 @@ def word(enum: EnumDescriptor, number: int) -> str:
 def to_settings(options: Mapping[str, Any]) -> Settings:
     """An option that is None is left unset."""
     settings = Settings()
-    if options.get("baseline") is not None and options.get("background") is not None:
-        raise SettingsError("Give either baseline or background, not both.")
+    for names in _EXCLUSIVE if len(options) > 1 else ():
+        if len(given := [name for name in names if options.get(name) is not None]) > 1:
+            raise SettingsError(f"Give either {given[0]} or {given[1]}, not both.")
     for name, value in options.items():
         if name not in OPTIONS:
             raise SettingsError(f"Unknown option {quoted(name)}. {choices(name, OPTIONS)}")
@@ -62,6 +66,14 @@ def to_options(settings: Settings) -> dict[str, Any]:
         elif field.name == "players":
             groups = sorted(value.fields.items())
             options["players"] = {name: list(map(whole, read_value(group))) for name, group in groups}
+        elif field.name in ("spans", "fixed_spans"):
+            options[field.name] = [[span.start, span.end] for span in value.spans]
+        elif field.name == "grid":
+            options["grid"] = list(value.sizes)
+        elif field.name == "segments":
+            options["segments"] = np.reshape(value.labels, value.shape).tolist()
+        elif field.name.startswith("baseline_"):
+            options["baseline"] = value
         elif field.name == "indices":
             options["indices"] = {index.name: order for index, order in value.ListFields()}
         elif field.name == "fixed":
@@ -90,8 +102,25 @@ def _write(settings: Settings, name: str, value: Any) -> None:
     enum = FIELDS[name].enum_type
     if enum:
         setattr(settings, name, _choose(name, value, enum))
-    elif name == "baseline" and isinstance(value, str):
+    elif name == "baseline" and isinstance(value, str) and value in words(Statistic.DESCRIPTOR):
         settings.baseline_statistic = _choose(name, value, Statistic.DESCRIPTOR)  # type: ignore[assignment]
+    elif name == "baseline" and isinstance(value, str):
+        settings.baseline_token = value
+    elif name == "baseline" and isinstance(value, numbers.Real):
+        settings.baseline_value = float(value)
+    elif name in ("spans", "fixed_spans"):
+        pairs = _integers(
+            name, value, "pairs of a start and an end", lambda a: a.shape[-1:] == (2,) or not a.size
+        )
+        getattr(settings, name).CopyFrom(
+            Spans(spans=[Span(start=a, end=b) for a, b in pairs.reshape(-1, 2).tolist()])
+        )
+    elif name == "grid":
+        sizes = _integers(name, value, "the number of patches along each axis", lambda a: a.ndim < 2)
+        settings.grid.CopyFrom(Shape(sizes=sizes.ravel().tolist()))
+    elif name == "segments":
+        labels = _integers(name, value, "an array of integers", lambda a: a.ndim > 0, -(1 << 31))
+        settings.segments.CopyFrom(Segments(shape=labels.shape, labels=labels.ravel().tolist()))
     elif name == "baseline":
         settings.baseline.CopyFrom(to_row(value))
     elif name == "background":
@@ -134,6 +163,16 @@ def _choose(name: str, value: object, enum: EnumDescriptor) -> int:
     if not isinstance(value, str) or value not in known:
         raise SettingsError(f"Unknown {name} {quoted(value)}. {choices(value, list(known))}")
     return known[value]
+
+
+def _integers(
+    name: str, value: Any, wanted: str, shaped: Callable[[np.ndarray], bool], least: int = 0
+) -> np.ndarray:
+    with contextlib.suppress(TypeError, ValueError):
+        array = np.asarray(value, float)
+        if shaped(array) and ((array == array.round()) & (array >= least) & (array < 1 << 31)).all():
+            return array.astype(int)
+    raise SettingsError(f"{name} must be {wanted}, not {quoted(value)}.")
 
 
 def _as_list(columns: Any) -> list[Any]:

@@ -11,6 +11,7 @@ from harsanyi.wire.cells import whole
 from harsanyi_kernels import ranking
 from harsanyi_server.engine.explainer import unwatched
 from harsanyi_server.engine.games.dividends import Dividends
+from harsanyi_server.engine.games.estimates import Estimate
 from harsanyi_server.engine.games.moments import Moments
 from harsanyi_server.engine.games.patterns import Patterns, member_matrix
 from harsanyi_server.engine.games.samples import sample_of
@@ -34,14 +35,10 @@ def replay(saved: pb.Explanation, path: Path, device: str) -> pb.Explanation:
         columns=list(_columns(saved)),
     )
     explainer = build_explainer(read_model(path), config, provider_for(device), settings, saved.model.name)
-    prepared = explainer.prepare(saved.input, Settings())
-    record = prepared.plan.schema.read(saved.input)
-    game = prepared.plan.game(record.tensors)
-    route = prepared.router.route(game)
-    dividends = route.run(unwatched)
-    if list(saved.players) != prepared.plan.players.names:
-        return prepared.answers.answer(game, record, route, dividends)
-    return prepared.answers.answer(game, record, route, dividends, _measured(saved, dividends))
+    answers, game, record, route = explainer.begin(saved.input, Settings())
+    result = route.run(unwatched)
+    same_players = list(saved.players) == game.plan.players.names
+    return answers.answer(game, record, route, result, _measured(saved, result) if same_players else None)
 
 
 def _columns(saved: pb.Explanation) -> Iterator[ColumnConfig]:
@@ -52,11 +49,15 @@ def _columns(saved: pb.Explanation) -> Iterator[ColumnConfig]:
     return (ColumnConfig(name=name, categories=codes.get(i)) for i, name in enumerate(saved.columns))
 
 
-def _measured(saved: pb.Explanation, game: Dividends) -> Patterns:
+def _measured(saved: pb.Explanation, game: Dividends | Estimate) -> Patterns:
     members = member_matrix([pattern.players for pattern in saved.patterns])
     ors = np.array([pattern.kind == pb.PATTERN_KIND_OR for pattern in saved.patterns], bool)
     weights = np.array([pattern.weight for pattern in saved.patterns])
-    patterns = Patterns(members, ors, weights, weights).with_dividends(game)
+    patterns = Patterns(members, ors, weights, weights)
+    if isinstance(game, Estimate):
+        claimed = np.array([pattern.HasField("dividend") for pattern in saved.patterns], bool) & ~ors
+        return game.held_out.measured(patterns._replace(dividends=game.dividends_of(members, claimed)))
+    patterns = patterns.with_dividends(game)
     if saved.settings.selection != SELECTION_FIT:
         patterns = patterns._replace(weights=np.nan_to_num(patterns.dividends))
     family = game.family.closed()

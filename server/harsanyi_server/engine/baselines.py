@@ -9,12 +9,13 @@ import numpy as np
 from harsanyi.errors import InputError, LimitError, ScoreError, SettingsError
 from harsanyi.v1 import service_pb2 as pb
 from harsanyi.v1.row_pb2 import Row
-from harsanyi.v1.settings_pb2 import Settings
+from harsanyi.v1.settings_pb2 import METHOD_AUTO, METHOD_EXACT, METHOD_SAMPLE, Settings
 from harsanyi.wire.cells import Cell, as_number, read_value
 from harsanyi.wire.names import quoted
 from harsanyi.wire.rows import cells_of, from_cells
-from harsanyi_server.engine.data.players import FIXED
+from harsanyi_server.engine.data.patches import FIXED
 from harsanyi_server.engine.data.schema import Record
+from harsanyi_server.engine.games.dividends import Dividends
 from harsanyi_server.engine.limits import MAX_GAMES, MAX_LEARNING_ROWS
 from harsanyi_server.engine.plans import Plan, Progress
 from harsanyi_server.engine.routes.choice import Router
@@ -42,13 +43,15 @@ def learn(
     budget = request.max_games if request.HasField("max_games") else GAMES
     _check(plan, radius, budget)
     records = [plan.schema.read(row) for row in request.rows]
-    start = cells_of(plan.settings.baseline)
+    start = cells_of(plan.settings.baseline) or [plan.settings.baseline_value] * plan.schema.width
     reach = radius * _scales(plan, config, request, start)
 
     def evaluate(cells: list[Cell]) -> _Trial:
         settings = Settings()
         settings.CopyFrom(plan.settings)
         settings.baseline.CopyFrom(from_cells(cells))
+        if settings.method in (METHOD_AUTO, METHOD_SAMPLE):
+            settings.method = METHOD_EXACT  # the loss needs every dividend
         trial = Plan(plan.model, config, plan.schema, settings)
         return _Trial(cells, *_conciseness(trial, records, progress))
 
@@ -88,7 +91,9 @@ def check_rows(rows: Sequence[Row]) -> None:
 
 
 def _check(plan: Plan, radius: float, budget: int) -> None:
-    if not plan.settings.HasField("baseline"):
+    if plan.passage or plan.schema.anonymous:
+        raise SettingsError("Baselines are learned for the columns of a table, not for text or images.")
+    if plan.settings.HasField("background"):
         raise SettingsError("A search starts from one baseline, not a background. Give baseline=.")
     if not 0 <= radius < math.inf:
         raise SettingsError(f"radius must be a finite number of at least 0, not {radius}.")
@@ -169,6 +174,7 @@ def _conciseness(plan: Plan, records: list[Record], progress: Progress) -> tuple
     def of_row(record: Record) -> tuple[float, int]:
         progress(0, 1)
         dividends = router.route(plan.game(record.tensors)).run(progress)
+        assert isinstance(dividends, Dividends)
         strengths = np.abs(dividends.values)
         sums = np.cumsum(np.sort(strengths[strengths > dividends.floors[dividends.family.sizes]])[::-1])
         return (

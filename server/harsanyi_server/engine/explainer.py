@@ -8,17 +8,19 @@ from harsanyi.errors import HarsanyiError, SettingsError
 from harsanyi.v1 import model_pb2 as pb
 from harsanyi.v1.explanation_pb2 import Explanation
 from harsanyi.v1.row_pb2 import Row
-from harsanyi.v1.service_pb2 import LearnBaselineRequest, LearnBaselineResponse
+from harsanyi.v1.service_pb2 import EstimateCostResponse, LearnBaselineRequest, LearnBaselineResponse
 from harsanyi.v1.settings_pb2 import Settings
 from harsanyi.wire.cells import to_value
 from harsanyi.wire.settings import overlay
 from harsanyi_server.engine import baselines
 from harsanyi_server.engine.answers import Answers
 from harsanyi_server.engine.data.layouts import Layouts
-from harsanyi_server.engine.data.schema import Schema
+from harsanyi_server.engine.data.schema import Record, Schema
+from harsanyi_server.engine.data.texts import TextReader, text_of
 from harsanyi_server.engine.limits import check_settings
-from harsanyi_server.engine.plans import Plan, Progress
+from harsanyi_server.engine.plans import Game, Plan, Progress
 from harsanyi_server.engine.routes.choice import Router
+from harsanyi_server.engine.routes.route import Route
 from harsanyi_server.engine.scores import Scoring
 from harsanyi_server.engine.setup.config import Config
 from harsanyi_server.engine.workers import map_in_order
@@ -35,11 +37,31 @@ class Prepared(NamedTuple):
     answers: Answers
 
 
+class Job(NamedTuple):
+    """A row whose route is chosen, so that its cost is known, but has not run."""
+
+    answers: Answers
+    game: Game
+    record: Record
+    route: Route
+
+    def run(self, progress: Progress) -> Explanation:
+        return self.answers.answer(self.game, self.record, self.route, self.route.run(progress))
+
+
 class Explainer:
     def __init__(
-        self, model: Model, config: Config, layouts: Layouts, defaults: Settings, name: str, version: int
+        self,
+        model: Model,
+        config: Config,
+        layouts: Layouts,
+        defaults: Settings,
+        name: str,
+        version: int,
+        reader: TextReader | None,
     ) -> None:
         self.model, self.config, self.layouts, self.defaults = model, config, layouts, defaults
+        self.reader = reader
         self.info = pb.ModelInfo(
             name=name, version=version, sha256=model.sha256, provider=model.provider, output=model.head.output
         )
@@ -48,6 +70,7 @@ class Explainer:
 
     def describe(self) -> pb.ModelDescription:
         schema = self.layouts.default
+        schema = None if self.reader or (schema and schema.anonymous) else schema
         return pb.ModelDescription(
             info=self.info,
             inputs=[
@@ -59,16 +82,26 @@ class Explainer:
             targets=map(to_value, self.scoring(self.defaults.scale).labels),
             defaults=self.defaults,
             notes=self.model.notes,
+            text=bool(self.reader),
         )
 
     def scoring(self, scale: int) -> Scoring:
         return Scoring(self.model, self.config.classes, scale, has_target=True)
 
     def prepare(self, row: Row, settings: Settings) -> Prepared:
-        return self._prepared(self._schema(row, settings), settings.SerializeToString(deterministic=True))
+        return self._prepare_row(row, settings, settings.SerializeToString(deterministic=True))
+
+    def begin(self, row: Row, settings: Settings) -> Job:
+        return _job(self.prepare(row, settings), row)
 
     def explain(self, row: Row, settings: Settings, progress: Progress = unwatched) -> Explanation:
-        return _explain(self.prepare(row, settings), row, progress)
+        return self.begin(row, settings).run(progress)
+
+    def cost(self, row: Row, settings: Settings) -> EstimateCostResponse:
+        job = self.begin(row, settings)
+        return EstimateCostResponse(
+            method=job.route.method, evaluations=job.route.evaluations, players=len(job.game.players)
+        )
 
     def explain_many(
         self, groups: Iterable[Sequence[Row]], settings: Settings, progress: Progress = unwatched
@@ -78,7 +111,7 @@ class Explainer:
 
         def outcome(row: Row) -> Explanation | HarsanyiError:
             try:
-                return _explain(self._prepared(self._schema(row, settings), key), row, progress)
+                return _job(self._prepare_row(row, settings, key), row).run(progress)
             except SettingsError:
                 raise
             except HarsanyiError as error:
@@ -94,13 +127,23 @@ class Explainer:
             self.prepare(request.rows[0], request.settings).plan, self.config, request, progress
         )
 
-    def _schema(self, row: Row, settings: Settings) -> Schema:
-        return self.layouts.for_row(row, self._default_names or absence_names(settings))
+    def _prepare_row(self, row: Row, settings: Settings, key: bytes) -> Prepared:
+        if self.reader and (text := text_of(row)) is not None:
+            merged = self._merged(key)
+            passage = self.reader.read(text, merged)
+            schema = self.layouts.for_shapes(tuple(tensor.shape[1:] for tensor in passage.record.tensors))
+            return self._planned(Plan(self.model, self.config, schema, merged, passage))
+        return self._prepared(self.layouts.for_row(row, self._default_names or absence_names(settings)), key)
 
     def _prepare(self, schema: Schema, changes: bytes) -> Prepared:
+        return self._planned(Plan(self.model, self.config, schema, self._merged(changes)))
+
+    def _merged(self, changes: bytes) -> Settings:
         settings = overlay(self.defaults, Settings.FromString(changes))
         check_settings(settings)
-        plan = Plan(self.model, self.config, schema, settings)
+        return settings
+
+    def _planned(self, plan: Plan) -> Prepared:
         return Prepared(plan, Router(plan), Answers(plan, self.info))
 
 
@@ -112,8 +155,7 @@ def absence_names(settings: Settings) -> Sequence[str]:
     return settings.baseline.names if kind == "baseline" else ()
 
 
-def _explain(prepared: Prepared, row: Row, progress: Progress) -> Explanation:
-    record = prepared.plan.schema.read(row)
+def _job(prepared: Prepared, row: Row) -> Job:
+    record = prepared.plan.read(row)
     game = prepared.plan.game(record.tensors)
-    route = prepared.router.route(game)
-    return prepared.answers.answer(game, record, route, route.run(progress))
+    return Job(prepared.answers, game, record, prepared.router.route(game))

@@ -13,13 +13,17 @@ MAX_INDEX_ORDER = 6
 MAX_BACKGROUND_ROWS = 1024
 MAX_LEARNING_ROWS, MAX_GAMES = 4096, 100_000
 MAX_COLUMNS = 1 << 20
+MAX_SAMPLED_PLAYERS = 1000
+MAX_CHARACTERS, MAX_TOKENS = 100_000, 8192
+
+# The default of max_evaluations. A row of text or pixels costs thousands of times a table's.
+EVALUATIONS, COSTLY_EVALUATIONS = 1 << 20, 1 << 12
 
 DEFAULTS = pb.Settings(
     selection=pb.SELECTION_FAITHFUL,
     max_patterns=20,
     fidelity=0.99,
     method=pb.METHOD_AUTO,
-    max_evaluations=1 << 20,
     dividends=False,
     metrics=False,
     seed=0,
@@ -33,7 +37,7 @@ def check_settings(settings: pb.Settings) -> None:
     if not 0 < settings.fidelity <= 1:
         raise SettingsError(f"fidelity must be above 0 and at most 1, not {settings.fidelity}.")
     for name, limit in (("max_patterns", MAX_PATTERNS), ("max_evaluations", MAX_EVALUATIONS)):
-        if not 1 <= (number := getattr(settings, name)) <= limit:
+        if settings.HasField(name) and not 1 <= (number := getattr(settings, name)) <= limit:
             raise (LimitError if number else SettingsError)(
                 f"{name} must be from 1 to {limit:,}, not {number:,}."
             )

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harsanyi.errors import SettingsError
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.v1.settings_pb2 import Settings
@@ -9,9 +11,11 @@ from harsanyi.wire.names import choices, quoted
 from harsanyi.wire.settings import overlay, to_settings
 from harsanyi_server.engine.data.layouts import Layouts
 from harsanyi_server.engine.data.players import find_players
+from harsanyi_server.engine.data.texts import TextReader, takes_tokens
 from harsanyi_server.engine.explainer import Explainer, absence_names
 from harsanyi_server.engine.limits import DEFAULTS, check_settings
 from harsanyi_server.engine.plans import read_absence
+from harsanyi_server.engine.setup.cards import read_card
 from harsanyi_server.engine.setup.checks import run_checks
 from harsanyi_server.engine.setup.config import Config, config_path, read_config
 from harsanyi_server.engine.setup.drafting import Declarations, draft_config
@@ -56,7 +60,13 @@ def build_explainer(
     _check_reasons(layouts, config, stored)
     examples = _examples(layouts, config, defaults)
     model = load_model(file, signature, provider, config.output, examples, device_masking)
-    explainer = Explainer(model, config, layouts, defaults, name, version)
+    card = read_card(file.folder)
+    if config.classes is None and model.width == len(card.classes) > 1:
+        config = replace(config, classes=list(card.classes))
+    if card.scale and not defaults.scale:
+        defaults.scale = card.scale
+    reader = TextReader(signature, card) if card.tokenizer and takes_tokens(signature) else None
+    explainer = Explainer(model, config, layouts, defaults, name, version, reader)
     scoring = explainer.scoring(defaults.scale)
     if defaults.HasField("target"):
         scoring.target(defaults)
@@ -66,6 +76,8 @@ def build_explainer(
 
 def _check_reasons(layouts: Layouts, config: Config, stored: Settings) -> None:
     """A misspelt name would silently lose its code."""
+    if not config.reasons:
+        return
     known = [*(layouts.default.names.names if layouts.default else ()), *stored.players.fields]
     for name in config.reasons:
         if layouts.default and name not in known:
@@ -80,6 +92,8 @@ def _examples(layouts: Layouts, config: Config, defaults: Settings) -> Tensors |
     complete = config.columns and all(column.baseline is not None for column in config.columns)
     # With open shapes or borrowed names, a row must come first to say what the columns are.
     if layouts.default is None or (kind in (None, "baseline_statistic") and not complete):
+        return None
+    if kind == "baseline_token" or (layouts.default.anonymous and not defaults.WhichOneof("grouping")):
         return None
     schema = layouts.for_row(Row(), absence_names(defaults))
     if not schema.named and (

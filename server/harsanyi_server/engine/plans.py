@@ -10,11 +10,15 @@ from harsanyi.errors import InputError, ScoreError, SettingsError
 from harsanyi.v1 import settings_pb2 as pb
 from harsanyi.v1.explanation_pb2 import ReasonCode
 from harsanyi.v1.model_pb2 import Category
-from harsanyi.wire.names import listed
+from harsanyi.v1.row_pb2 import Row
+from harsanyi.wire.names import choices, listed, quoted
 from harsanyi.wire.rows import from_cells
 from harsanyi_kernels.masks import compare_rows
-from harsanyi_server.engine.data.players import FIXED, Players, find_players
+from harsanyi_server.engine.data.patches import FIXED
+from harsanyi_server.engine.data.players import Players, find_players
 from harsanyi_server.engine.data.schema import Record, Schema
+from harsanyi_server.engine.data.texts import Passage
+from harsanyi_server.engine.limits import COSTLY_EVALUATIONS, EVALUATIONS
 from harsanyi_server.engine.scores import Score, Scoring
 from harsanyi_server.engine.setup.config import Config
 from harsanyi_server.model.loading import Model
@@ -25,10 +29,17 @@ Progress = Callable[[int, int], None]
 
 
 class Plan:
-    def __init__(self, model: Model, config: Config, schema: Schema, settings: pb.Settings) -> None:
-        """Takes `settings` over, and resolves them in place."""
-        self.model, self.schema, self.settings = model, schema, settings
-        self.players: Players = find_players(schema, settings)
+    def __init__(
+        self,
+        model: Model,
+        config: Config,
+        schema: Schema,
+        settings: pb.Settings,
+        passage: Passage | None = None,
+    ) -> None:
+        """Takes `settings` over, and resolves them in place. A text has a plan of its own."""
+        self.model, self.schema, self.settings, self.passage = model, schema, settings, passage
+        self.players: Players = passage.players if passage else find_players(schema, settings)
         self.reason_codes = [
             ReasonCode(player=player, code=str(reason.code), text=reason.text)
             for player, name in enumerate(self.players.names)
@@ -36,16 +47,24 @@ class Plan:
         ]
         self.scoring = Scoring(model, config.classes, settings.scale, settings.HasField("target"))
         self.target = self.scoring.target(settings)
-        records = read_absence(schema, config, settings, self.players)
+        records = [passage.masked] if passage else read_absence(schema, config, settings, self.players)
         self.background: Tensors = join_rows([record.tensors for record in records])
         self.categories: list[Category] = list({id(c): c for r in records for c in r.categories}.values())
         settings.scale = self.scoring.scale  # type: ignore[assignment]
-        if settings.HasField("background"):
+        if not settings.HasField("max_evaluations"):
+            costly = passage or settings.WhichOneof("grouping") in ("grid", "segments")
+            settings.max_evaluations = COSTLY_EVALUATIONS if costly else EVALUATIONS
+        if passage:
+            settings.baseline_token = passage.masked.message.text
+        elif settings.HasField("background"):
             settings.background.CopyFrom(
                 pb.Settings(background={"rows": [r.message for r in records]}).background
             )
-        else:
+        elif not settings.HasField("baseline_value"):
             settings.baseline.CopyFrom(records[0].message)
+
+    def read(self, row: Row) -> Record:
+        return self.passage.record if self.passage else self.schema.read(row)
 
     @functools.cached_property
     def owners(self) -> tuple[np.ndarray, ...]:
@@ -82,15 +101,21 @@ class Game(NamedTuple):
     players: np.ndarray  # the live ones
     extents: np.ndarray  # see `compare_rows`
 
-    def check_finite(self, values: np.ndarray, first: int = 0) -> None:
-        """values[i] is the score of the coalition that holds players[b] for each bit b of first + i."""
+    def check_finite(self, values: np.ndarray, first: int | np.ndarray = 0) -> None:
+        """values[i] is the score of the coalition that holds players[b] for each bit b of first + i.
+
+        In place of a number, `first` may list the coalitions as lines of bools.
+        """
         finite = np.isfinite(values)
         if finite.all():
             return
         index = int(finite.argmin())
-        names = [
-            self.plan.players.names[p] for bit, p in enumerate(self.players) if (first + index) >> bit & 1
-        ]
+        present = (
+            [(first + index) >> bit & 1 for bit in range(len(self.players))]
+            if isinstance(first, int)
+            else first[index]
+        )
+        names = [self.plan.players.names[p] for p, held in zip(self.players, present, strict=True) if held]
         coalition = f"only {listed(names)} present" if names else "every player at its baseline"
         saturated = self.score.prepare is not None
         raise ScoreError(
@@ -110,6 +135,11 @@ def read_absence(schema: Schema, config: Config, settings: pb.Settings, players:
         rows = list(settings.background.rows)
     elif kind == "baseline":
         rows = [settings.baseline]
+    elif kind == "baseline_value":
+        rows = [Row(numbers=[settings.baseline_value] * schema.width)]
+    elif kind == "baseline_token":
+        word = settings.baseline_token
+        raise SettingsError(f"Unknown baseline {quoted(word)}. {choices(word, ['median', 'mean'])}")
     else:
         rows = [from_cells(_derived_baseline(config, settings.baseline_statistic, players))]
     fixed = frozenset(np.flatnonzero(players.owners == FIXED).tolist())

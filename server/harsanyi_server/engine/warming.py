@@ -10,8 +10,9 @@ from harsanyi_kernels.transforms import mobius
 from harsanyi_server.engine.answers import encode
 from harsanyi_server.engine.games.dividends import Dividends, noise_floors
 from harsanyi_server.engine.games.families import Family, PowerSet, Trie
-from harsanyi_server.engine.games.fitting import fit_game
+from harsanyi_server.engine.games.fitting import fit_game, fit_sample
 from harsanyi_server.engine.games.metrics import measure
+from harsanyi_server.engine.games.samples import Sample
 from harsanyi_server.engine.games.selection import choose_patterns
 from harsanyi_server.engine.limits import DEFAULTS
 
@@ -26,6 +27,8 @@ def warm_kernels(trees: bool = True) -> None:
     for row in (np.zeros((1, 1), np.float32), np.zeros((1, 1))):
         compare_rows(row, row, np.arange(1), np.zeros(1, bool), np.zeros((1, 2)))
     magnitude(values, np.arange(1), np.zeros((1, 2)))
+    sample = Sample(np.zeros((1, 1), np.uint64), np.zeros(64))
+    sample.measured(fit_sample(sample, 1.0, 1, 1.0))
     families: list[Family] = [PowerSet(np.arange(1), 1)]
     if trees:
         forks = np.zeros((1, 2), np.int32)

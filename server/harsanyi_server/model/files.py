@@ -21,6 +21,7 @@ class ModelFile:
     proto: onnx.ModelProto  # large external tensors stay on disk
     data_folder: Path
     sha256: str
+    folder: Path  # as the user named it, with the files that go with the model
 
 
 def read_model(path: Path) -> ModelFile:
@@ -42,7 +43,7 @@ def read_model(path: Path) -> ModelFile:
         ) from None
     except OSError as error:
         raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    return ModelFile(proto, data_folder, digest.hexdigest())
+    return ModelFile(proto, data_folder, digest.hexdigest(), path.parent)
 
 
 def _resolve_external_data(proto: onnx.ModelProto, path: Path) -> tuple[Path, list[Path]]:

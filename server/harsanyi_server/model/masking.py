@@ -31,7 +31,20 @@ MaskedRun = Callable[[Mix, int, int], np.ndarray]
 
 
 def mask_on_host(runner: Runner, mix: Mix, first: int, bits: int) -> np.ndarray:
-    batch = tuple(_filled(*parts, first, bits) for parts in zip(*mix, strict=True))
+    return _run(runner, mix, tuple(_filled(*parts, first, bits) for parts in zip(*mix, strict=True)))
+
+
+def run_listed(runner: Runner, mix: Mix, coalitions: np.ndarray) -> np.ndarray:
+    """The outputs for any coalitions, given as a line of bools each."""
+    flags = np.pad(coalitions, ((0, 0), (0, 1)), constant_values=True)
+    batch = (
+        np.where(flags.take(owners, axis=1).reshape(-1, *present.shape[1:]), present, absent)
+        for present, absent, owners in zip(*mix, strict=True)
+    )
+    return _run(runner, mix, tuple(batch))
+
+
+def _run(runner: Runner, mix: Mix, batch: Tensors) -> np.ndarray:
     inputs = zip(runner.signature.inputs, mix.owners, strict=True)
     return runner(batch, any(not entry.batched and owners.max() >= 0 for entry, owners in inputs))
 

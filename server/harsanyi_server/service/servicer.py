@@ -62,6 +62,15 @@ class Servicer(HarsanyiServiceServicer):
         except Exception as error:
             _abort(context, error)
 
+    def EstimateCost(
+        self, request: pb.EstimateCostRequest, context: grpc.ServicerContext
+    ) -> pb.EstimateCostResponse:
+        try:
+            call = request.request
+            return self._catalogue.get(call.model, call.version).cost(call.row, call.settings)
+        except Exception as error:
+            _abort(context, error)
+
     def LearnBaseline(
         self, request: pb.LearnBaselineRequest, context: grpc.ServicerContext
     ) -> Iterator[pb.LearnBaselineResponse]:

@@ -60,8 +60,8 @@ class Column:
 
     @property
     def plain(self) -> bool:
-        """Any float is taken as it is."""
-        return self.dtype.kind == "f" and not self._by_text
+        """Any number that fits is taken as it is."""
+        return self.dtype.kind in "fiu" and not self._by_text
 
     @property
     def placeholder(self) -> Cell:

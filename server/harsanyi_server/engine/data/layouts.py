@@ -19,6 +19,9 @@ from harsanyi_server.model.graphs import Graph
 from harsanyi_server.model.lineage import Lineage, trace
 from harsanyi_server.model.signature import OPEN, Input, Shapes, Signature
 
+# The elements of a larger tensor are not listed by name.
+_LISTED_COLUMNS = 1024
+
 
 class Layouts:
     def __init__(self, graph: Graph, signature: Signature, config: Config) -> None:
@@ -31,14 +34,27 @@ class Layouts:
 
     def for_row(self, row: Row, baseline_names: Sequence[str] = ()) -> Schema:
         """A model without names borrows those of a pandas baseline or row, in their order."""
+        if row.HasField("text"):
+            raise InputError("The model takes no text. For that, put its tokenizer.json beside it.")
         schema = self.default or self._schema(_within_limit(self._shapes_of(row)), ())
         if schema.named or not (names := baseline_names or row.names):
             return schema
-        if len(names) != len(schema.columns) or all(schema.names.find(name) is not None for name in names):
+        if len(names) != schema.width or all(schema.names.find(name) is not None for name in names):
             return schema
         return self._schema(schema.shapes, tuple(names))
 
+    def for_shapes(self, shapes: Shapes) -> Schema:
+        return self._schema(shapes, ())
+
     def _build(self, shapes: Shapes, borrowed: tuple[str, ...]) -> Schema:
+        named = bool(borrowed or (self._config.columns and self._config.named) or len(shapes) > 1)
+        numeric = all(entry.dtype.kind in "fiu" for entry in self._signature.inputs)
+        large = any(len(shape) > 1 and math.prod(shape) > _LISTED_COLUMNS for shape in shapes)
+        anonymous = large and numeric and not borrowed and not self._config.columns
+        columns = functools.partial(self._columns, shapes, borrowed)
+        return Schema(self._signature, shapes, columns, named, self._config.ignored, anonymous)
+
+    def _columns(self, shapes: Shapes, borrowed: tuple[str, ...]) -> list[Column]:
         own = default_names(self._signature, shapes)
         configs = self._config.columns or [ColumnConfig(name=name) for name in own]
         if len(configs) != len(own):
@@ -58,8 +74,7 @@ class Layouts:
         ]
         for column, name in zip(columns, names, strict=True):
             column.name = name
-        named = bool(borrowed or (self._config.columns and self._config.named) or len(shapes) > 1)
-        return Schema(self._signature, shapes, columns, named, self._config.ignored)
+        return columns
 
     def _shapes_of(self, row: Row) -> Shapes:
         inputs = self._signature.inputs

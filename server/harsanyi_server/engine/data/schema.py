@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,45 +33,92 @@ def default_names(signature: Signature, shapes: Shapes) -> list[str]:
 
 class Schema:
     def __init__(
-        self, signature: Signature, shapes: Shapes, columns: list[Column], named: bool, ignored: Sequence[str]
+        self,
+        signature: Signature,
+        shapes: Shapes,
+        columns: Callable[[], list[Column]],
+        named: bool,
+        ignored: Sequence[str],
+        anonymous: bool,
     ) -> None:
-        self.signature, self.shapes, self.columns = signature, shapes, columns
-        self.named = named
-        self.names = Names([column.name for column in columns])
+        """An `anonymous` schema is a large tensor of plain numbers. Its columns are made only if needed."""
+        self.signature, self.shapes, self._make_columns = signature, shapes, columns
+        self.named, self.anonymous = named, anonymous
         self.ranges = column_ranges(shapes)
+        self.width = self.ranges[-1].stop
         self.tensor_names = Names([entry.name for entry in signature.inputs])
         self._ignored = ignored
-        self._plain = signature.shapes is not None and all(column.plain for column in columns)
+        self._shaped = signature.shapes is None or any(len(shape) > 1 for shape in shapes)
+        self.plain = anonymous or all(column.plain for column in self.columns)
         self._locate = functools.lru_cache(maxsize=64)(self._locate_names)
+
+    @functools.cached_property
+    def columns(self) -> list[Column]:
+        return self._make_columns()
+
+    @functools.cached_property
+    def names(self) -> Names:
+        return Names([column.name for column in self.columns])
 
     def read(self, row: Row, optional: Collection[int] = ()) -> Record:
         """`optional` columns may be missing; the tensors then hold placeholders."""
         numbers = row.numbers
-        if self._plain and len(numbers) == len(self.columns) and len(row.ListFields()) == 1:
-            try:
-                return Record(row, self._checked_tensors(numbers))
-            except FloatingPointError:
-                pass  # a number is too large for its column, which the slow way names
+        bare = self.plain and not self._shaped and len(numbers) == self.width and len(row.ListFields()) == 1
+        if bare and (tensors := self._checked_tensors(numbers)):
+            return Record(row, tensors)
         if row.HasField("columns") + bool(row.values) + bool(numbers) > 1:
             raise InputError("A row sets more than one of columns, values and numbers. Use one.")
         if len(row.shapes) == len(self.shapes) == 1:
             self._check_shape(0, row.shapes[0].sizes)
+        if self.plain and not row.names:
+            cells = self._whole_tensors(row) if self.anonymous and row.HasField("columns") else numbers
+            if len(cells) == self.width and (tensors := self._checked_tensors(cells)):
+                return Record(self._with_shapes(Row(numbers=cells)), tensors)
         readings = [
             Reading(None, column.placeholder) if index in optional and is_missing(cell) else column.read(cell)
             for index, (column, cell) in enumerate(
                 zip(self.columns, self._in_order(row, optional), strict=True)
             )
         ]
-        message = from_cells([reading.recorded for reading in readings])
-        if self.signature.shapes is None:
-            message.shapes.extend(Shape(sizes=shape) for shape in self.shapes)
+        message = self._with_shapes(from_cells([reading.recorded for reading in readings]))
         categories = [reading.category for reading in readings if reading.category]
         return Record(message, self._tensors([reading.fed for reading in readings]), categories)
 
-    @np.errstate(over="raise")
-    def _checked_tensors(self, numbers: Any) -> Tensors:
+    def _with_shapes(self, message: Row) -> Row:
+        if self._shaped:
+            message.shapes.extend(Shape(sizes=shape) for shape in self.shapes)
+        return message
+
+    @np.errstate(over="raise", invalid="raise")
+    def _checked_tensors(self, numbers: Any) -> Tensors | None:
+        """None if a number does not fit its column, which the slow way then names."""
         # NumPy reads a long repeated field quickly, but takes a while to begin.
-        return self._tensors(numbers[:] if len(numbers) < 64 else np.array(numbers))
+        cells = numbers[:] if len(numbers) < 64 else np.array(numbers)
+        try:
+            tensors = self._tensors(cells)
+        except (FloatingPointError, OverflowError, ValueError):
+            return None
+        parts = zip(tensors, self.ranges, strict=True)
+        return (
+            tensors if all(t.dtype.kind == "f" or (t.ravel() == cells[p]).all() for t, p in parts) else None
+        )
+
+    def _whole_tensors(self, row: Row) -> list[float]:
+        """The numbers of a row that gives every input by name, or none."""
+        given = {self.tensor_names.find(name): value for name, value in row.columns.fields.items()}
+        if given.keys() != set(range(len(self.shapes))):
+            return []
+        cells = [self._spread(index, read_value(given[index])).ravel() for index in range(len(given))]
+        numbers: list[float] = np.concatenate(cells).tolist()
+        return numbers if all(isinstance(number, float) for number in numbers) else []
+
+    def _spread(self, tensor: int, cell: Any) -> np.ndarray:
+        """One value stands for a tensor that is full of it."""
+        array = (
+            np.array(cell, object) if isinstance(cell, list) else np.full(self.shapes[tensor], cell, object)
+        )
+        self._check_shape(tensor, array.shape)
+        return array
 
     def _tensors(self, cells: Any) -> Tensors:
         parts = zip(self.signature.inputs, self.shapes, self.ranges, strict=True)
@@ -84,11 +131,9 @@ class Schema:
         if names or row.HasField("columns"):
             places = self._locate(tuple(names), frozenset(optional))
             return [None if place is None else cells[place] for place in places]
-        if len(cells) != len(self.columns):
-            raise InputError(
-                f"The row has {len(cells)} values, but the model takes {len(self.columns)}: "
-                f"{listed(self.names.names)}."
-            )
+        if len(cells) != self.width:
+            wanted = listed(self.shapes if self.anonymous else self.names.names)
+            raise InputError(f"The row has {len(cells)} values, but the model takes {self.width}: {wanted}.")
         return cells
 
     def _by_name(self, row: Row) -> tuple[list[str], list[Any]]:
@@ -102,15 +147,8 @@ class Schema:
                 names.append(name)
                 cells.append(cell)
                 continue
-            # One value stands for a tensor that is full of it.
-            array = (
-                np.array(cell, object)
-                if isinstance(cell, list)
-                else np.full(self.shapes[tensor], cell, object)
-            )
-            self._check_shape(tensor, array.shape)
             names += self.names.names[self.ranges[tensor]]
-            cells += array.ravel().tolist()
+            cells += self._spread(tensor, cell).ravel().tolist()
         return names, cells
 
     def _check_shape(self, tensor: int, given: Sequence[int]) -> None:

@@ -22,7 +22,9 @@ Candidate = tuple[tuple[int, ...], bool]  # its players, and whether it is an OR
 def fit_game(dividends: Dividends, settings: pb.Settings, pool_size: int) -> Patterns:
     family, total = dividends.family.closed(), dividends.value - dividends.base
     if family is None:
-        patterns = fit_sample(sample_of(dividends, settings.seed, False), total, settings)
+        patterns = fit_sample(
+            sample_of(dividends, settings.seed, False), total, settings.max_patterns, settings.fidelity
+        )
         return sample_of(dividends, settings.seed, True).measured(patterns).with_dividends(dividends)
     ands = _pool(dividends, family, pool_size)
     ors = ands[family.sizes[ands] > 1]
@@ -59,13 +61,13 @@ def _pool(dividends: Dividends, family: ClosedFamily, size: int) -> np.ndarray:
 
 
 def fit_sample(
-    sample: Sample, total: float, settings: pb.Settings, start: Patterns | None = None
+    sample: Sample, total: float, slots: int, fidelity: float, start: Patterns | None = None
 ) -> Patterns:
     """Rounds of fitting, in which the chosen patterns may gain or lose a player. The fidelity is the sample's."""
     players = len(sample.present)
     singles: list[Candidate] = [((player,), False) for player in range(players)]
     chosen = [] if start is None else _candidates(start)
-    goal = (sample.variance + sample.mean**2, total, (1 - settings.fidelity) * sample.variance)
+    goal = (sample.variance + sample.mean**2, total, (1 - fidelity) * sample.variance)
     strong = np.argsort(-_splits(sample, [((), False)], sample.values)[0], kind="stable")[:_STRONG_PLAYERS]
     errors, last_error = sample.values if start is None else sample.errors(start), np.inf
     for _ in range(_MAX_ROUNDS):
@@ -77,9 +79,7 @@ def fit_sample(
         members, ors = _as_arrays(pool)
         holds = samples.applying(sample.present, members, ors)
         correlations = samples.sums_where(holds, sample.values) / len(sample.values)
-        kept, weights, error = fit(
-            members, ors, holds, correlations, goal, settings.max_patterns, np.arange(len(chosen))
-        )
+        kept, weights, error = fit(members, ors, holds, correlations, goal, slots, np.arange(len(chosen)))
         chosen = [pool[index] for index in kept]
         patterns = fitted(members[kept], ors[kept], weights, 1 - error / (sample.variance or 1))
         if error >= (1 - _MIN_PROGRESS) * last_error:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from harsanyi.v1.settings_pb2 import Method
 from harsanyi_server.engine.games.dividends import Dividends
+from harsanyi_server.engine.games.estimates import Estimate
 from harsanyi_server.engine.limits import MAX_TABLE_PLAYERS
 from harsanyi_server.engine.plans import Game, Progress
 
@@ -13,7 +14,7 @@ class Route(NamedTuple):
     method: Method
     evaluations: int
     nanoseconds: float  # rough, and only compared with other routes'
-    run: Callable[[Progress], Dividends]
+    run: Callable[[Progress], Dividends | Estimate]
 
 
 def table_obstacle(game: Game, players: int) -> str:
@@ -29,5 +30,5 @@ def table_obstacle(game: Game, players: int) -> str:
     )
     return (
         f"{players} players differ from their baseline, which takes {cost} evaluations, past {past}. "
-        f"{remedy} columns with players=, or hold some with fixed=."
+        f"{remedy} {game.plan.players.advice}."
     )
