@@ -9,17 +9,18 @@ COPY . .
 RUN python3 -m venv /opt/harsanyi && cp deploy/entrypoint.sh /opt/harsanyi/
 
 FROM source AS cpu-build
-RUN deploy/install.sh server
+RUN deploy/install.sh cpu
 
 FROM source AS gpu-build
-RUN deploy/install.sh server-gpu
+RUN deploy/install.sh gpu
 
 FROM ${BASE} AS runtime
-ENV PATH=/opt/harsanyi/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+ENV PATH=/opt/harsanyi/bin:$PATH PYTHONDONTWRITEBYTECODE=1 HARSANYI_PATH=/models HARSANYI_HOST=0.0.0.0
 USER 65532:65532
-EXPOSE 50051
+EXPOSE 50051 9090
 ENTRYPOINT ["/opt/harsanyi/entrypoint.sh", "harsanyi"]
-CMD ["serve", "/models", "--host", "0.0.0.0"]
+CMD ["serve"]
+HEALTHCHECK --interval=10s --start-period=5m CMD harsanyi health --server "localhost:${HARSANYI_PORT:-50051}"
 
 FROM runtime AS gpu
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility

@@ -8,8 +8,9 @@ BUF ?= npx --yes @bufbuild/buf@1.76.0
 export ORT_DISABLE_TELEMETRY = 1
 
 BIN = .venv/bin
+PIN = uv pip compile pyproject.toml --quiet --upgrade --no-header --no-annotate --python-version 3.11 --python-platform linux
 
-.PHONY: demo test lint proto proto-check bench
+.PHONY: demo test lint proto proto-check pins bench
 
 demo: .venv/.$(RUNTIME)
 	$(BIN)/python examples/demo.py
@@ -32,6 +33,11 @@ proto-check: .venv-proto/.ready
 	rm -rf build/stubs
 	scripts/stubs.sh build/stubs
 	diff -r -x __init__.py -x __pycache__ build/stubs/harsanyi/v1 client/harsanyi/v1
+
+# The versions in the container images. Needs uv.
+pins:
+	$(PIN) --extra server --output-file deploy/requirements-cpu.txt
+	$(PIN) --extra server-gpu --output-file deploy/requirements-gpu.txt
 
 bench: .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ARGS)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 SYNTHETIC = ["networks", "kernels", "service", "trees", "indices", "sampling"]
 ON_DATA = ["faithfulness", "baselines", "sentences", "census"]
-SLOW = ["paper", "pretrained"]  # only when named
+SLOW = ["paper", "pretrained", "load"]  # only when named
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SYNTHETIC + ON_DATA + SLOW))

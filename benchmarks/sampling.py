@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from unittest import mock
 
+import lightgbm
 import numpy as np
 import onnxruntime
 import shap
@@ -86,7 +87,12 @@ def graph_scores(e, masks):
 def graphs(groups, fresh=FRESH):
     def measure(case):
         with split_time() as theirs:
-            peer = _Spex(n=case.players, hpo=False, random_state=0)
+            peer = _Spex(
+                n=case.players,
+                proxy_model=lightgbm.LGBMRegressor(verbose=-1, random_state=0),
+                hpo=False,
+                random_state=0,
+            )
             peer.approximate(BUDGET, case.game)
         terms = min(sum(map(bool, peer.terms)), MAX_FITTED_PATTERNS)
         with split_time() as ours:

@@ -1,9 +1,11 @@
 """Server processes on loopback. Run as a module, this is the echo server."""
 
 import contextlib
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 
@@ -21,8 +23,13 @@ def started(*arguments):
         process.wait()
 
 
-def harsanyi_server(path, device="auto"):
-    return started("-m", "harsanyi", "serve", path, "--port", 0, "--device", device)
+def harsanyi_server(path, device="auto", *flags):
+    return started("-m", "harsanyi", "serve", path, "--port", 0, "--device", device, *flags)
+
+
+def megabytes(process, field="VmRSS"):
+    """Linux only."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024e-6
 
 
 if __name__ == "__main__":

@@ -1,13 +1,12 @@
 """What gRPC adds to a call, and a server's peak memory at n = 24."""
 
-import re
 from pathlib import Path
 
 import grpc
 
 import harsanyi
 from benchmarks.networks import network_file
-from benchmarks.servers import harsanyi_server, started
+from benchmarks.servers import harsanyi_server, megabytes, started
 from benchmarks.timing import race, table
 
 
@@ -40,15 +39,8 @@ def _overhead(n, arguments):
 def _memory(arguments):
     path, data = network_file(24, arguments.folder)
     with harsanyi_server(path, arguments.device) as (process, address):
-
-        def megabytes(field):
-            return (
-                int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
-                * 1024e-6
-            )
-
         model = harsanyi.Client(address).model(path.stem)
-        idle = megabytes("VmRSS")
+        idle = megabytes(process, "VmRSS")
         answer = model.explain(data.test[0], baseline=data.train.mean(0), max_evaluations=1 << 24)
         assert answer.evaluations == 1 << 24
-        return [idle, megabytes("VmHWM"), megabytes("VmHWM") - idle]
+        return [idle, megabytes(process, "VmHWM"), megabytes(process, "VmHWM") - idle]

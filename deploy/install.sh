@@ -1,8 +1,8 @@
 #!/bin/sh
-# Installs Harsanyi with the extra $1 into the image's venv, and compiles its kernels.
+# Installs Harsanyi into the image's venv with the pins of $1, cpu or gpu, and compiles its kernels.
 set -eu
 venv=/opt/harsanyi
-$venv/bin/pip install --no-cache-dir ".[$1]"
+$venv/bin/pip install --no-cache-dir --no-deps --requirement "deploy/requirements-$1.txt" .
 # numba's cache holds each source file's exact time, and image layers round it to seconds.
 touch -d @0 $venv/lib/python*/site-packages/harsanyi_kernels/*.py
 mkdir $venv/kernels

@@ -2,7 +2,7 @@
 
 import collections
 import contextlib
-import functools
+import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, Literal, Protocol, TypedDict, Unpack, overload
 
@@ -21,9 +21,10 @@ from harsanyi.wire.rows import each_row, is_one_row, to_row
 from harsanyi.wire.settings import set_scalar, to_settings
 
 Outcome = explanation_pb2.Explanation | HarsanyiError
+Progress = Callable[[int, int], None]
 
 # Rows that are already in memory travel in groups of at most this many rows, and about this many values.
-_GROUP_ROWS, _GROUP_VALUES = 64, 1 << 16
+_GROUP_ROWS, _GROUP_VALUES = 256, 1 << 16
 
 
 class Options(TypedDict, total=False):
@@ -56,7 +57,9 @@ class Backend(Protocol):
 
     def describe(self) -> ModelDescription: ...
 
-    def explain(self, row: Row, settings: Settings) -> explanation_pb2.Explanation: ...
+    def explain(
+        self, row: Row, settings: Settings, progress: Progress = ...
+    ) -> explanation_pb2.Explanation: ...
 
     def explain_many(self, groups: Iterable[Sequence[Row]], settings: Settings) -> Iterator[Outcome]: ...
 
@@ -65,16 +68,8 @@ class Backend(Protocol):
     def learn_baseline(self, request: LearnBaselineRequest) -> Generator[LearnBaselineResponse]: ...
 
 
-class Model:
-    """Made by `harsanyi.load` or `Client.model`. Threads may share one."""
-
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-
-    @functools.cached_property
-    def description(self) -> ModelDescription:
-        """The message with the model's inputs, columns, categories, targets and default settings."""
-        return self._backend.describe()
+class Described:
+    description: ModelDescription  # the model's inputs, columns, categories, targets and default settings
 
     @property
     def info(self) -> ModelInfo:
@@ -89,9 +84,25 @@ class Model:
     def targets(self) -> list[int | str]:
         return [whole(read_value(target)) for target in self.description.targets]
 
-    def explain(self, row: Any, **options: Unpack[Options]) -> Explanation:
-        """Explain an array, a list, a dict, a pandas row or a text."""
-        return Explanation(self._backend.explain(to_row(row), to_settings(options)))
+    def __repr__(self) -> str:
+        return f"<harsanyi.{type(self).__name__} {self.info.name!r} version {self.info.version}>"
+
+
+class Model(Described):
+    """Made by `harsanyi.load` or `Client.model`. Threads may share one."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self.description = backend, backend.describe()
+
+    def explain(
+        self, row: Any, *, progress: Progress | None = None, **options: Unpack[Options]
+    ) -> Explanation:
+        """Explain an array, a list, a dict, a pandas row or a text.
+
+        `progress` is called with the evaluations done and due, and can cancel the work by raising.
+        """
+        watched = (progress,) if progress else ()
+        return Explanation(self._backend.explain(to_row(row), to_settings(options), *watched))
 
     def cost(self, row: Any, **options: Unpack[Options]) -> Cost:
         """The route that `explain` would take and its evaluations, or the error that it would raise."""
@@ -115,11 +126,8 @@ class Model:
         A bad row yields its error in place of an explanation, and the rest go on. With
         errors="raise", the first one is raised.
         """
-        if errors not in ("yield", "raise"):
-            raise SettingsError(f"errors must be 'yield' or 'raise', not {quoted(errors)}.")
-        # An iterator may wait for its next row, so each of its rows is sent at once.
-        size = _GROUP_ROWS if isinstance(rows, Sized) else 1
-        return self._stream(each_row(rows), size, to_settings(options), errors == "raise")
+        relay = Relay(errors)
+        return (relay.result(o) for o in self._backend.explain_many(relay.groups(rows), to_settings(options)))
 
     def learn_baseline(
         self,
@@ -128,7 +136,7 @@ class Model:
         radius: float | None = None,
         scales: Any = None,
         max_games: int | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
         **options: Unpack[Options],
     ) -> LearnedBaseline:
         """Search near the baseline for one that gives one row, or a set of them, fewer patterns.
@@ -153,37 +161,38 @@ class Model:
                     progress(response.games, response.max_games)
         return LearnedBaseline(response)
 
-    def _stream(
-        self, rows: Iterator[Any], size: int, settings: Settings, strict: bool
-    ) -> Iterator[Explanation | HarsanyiError]:
-        # A row that has no message still takes its turn, as an empty one whose answer is replaced.
-        faults: collections.deque[InputError | None] = collections.deque()
-        for outcome in self._backend.explain_many(_groups(rows, size, faults), settings):
-            outcome = faults.popleft() or outcome
-            if not isinstance(outcome, HarsanyiError):
-                yield Explanation(outcome)
-            elif strict:
-                raise outcome
-            else:
-                yield outcome
 
-    def __repr__(self) -> str:
-        return f"<harsanyi.Model {self.info.name!r} version {self.info.version}>"
+class Relay:
+    """Rows in as messages, and their results out. A row that has no message still takes its turn."""
 
+    def __init__(self, errors: str) -> None:
+        if errors not in ("yield", "raise"):
+            raise SettingsError(f"errors must be 'yield' or 'raise', not {quoted(errors)}.")
+        self._strict = errors == "raise"
+        self._faults: collections.deque[InputError | None] = collections.deque()
 
-def _groups(
-    rows: Iterator[Any], size: int, faults: collections.deque[InputError | None]
-) -> Iterator[list[Row]]:
-    group: list[Row] = []
-    for row in rows:
+    def message(self, row: Any) -> Row:
         try:
-            group.append(to_row(row))
-            faults.append(None)
+            message, fault = to_row(row), None
         except InputError as error:
-            group.append(Row())
-            faults.append(error)
-        if len(group) == size or (size > 1 and len(group) * group[-1].ByteSize() > 8 * _GROUP_VALUES):
-            yield group
-            group = []
-    if group:
-        yield group
+            message, fault = Row(), error
+        self._faults.append(fault)
+        return message
+
+    def groups(self, rows: Any) -> Iterator[list[Row]]:
+        # An iterator may wait for its next row, so each of its rows is sent at once.
+        return _grouped(map(self.message, each_row(rows)), _GROUP_ROWS if isinstance(rows, Sized) else 1)
+
+    def result(self, outcome: Outcome) -> Explanation | HarsanyiError:
+        outcome = self._faults.popleft() or outcome
+        if not isinstance(outcome, HarsanyiError):
+            return Explanation(outcome)
+        if self._strict:
+            raise outcome
+        return outcome
+
+
+def _grouped(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
+    for first in rows:
+        fit = 8 * _GROUP_VALUES // (first.ByteSize() + 1) if size > 1 else 0
+        yield [first, *itertools.islice(rows, min(size - 1, fit))]

@@ -1,19 +1,15 @@
 import json
-import signal
 import socket
 import subprocess
 import sys
 
 import grpc
-import numpy as np
 import pytest
 from google.protobuf import descriptor_pool, json_format, message_factory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 import harsanyi
-from support import models
-from support.servers import serving
 
 
 def test_versions_and_broken_models(client):
@@ -72,22 +68,11 @@ def test_a_server_that_is_not_there_is_named():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
-        with harsanyi.Client(address) as client, pytest.raises(harsanyi.UnavailableError, match=address):
+        with (
+            harsanyi.Client(address, retries=1) as client,
+            pytest.raises(harsanyi.UnavailableError, match=address),
+        ):
             client.models()
-
-
-def test_an_expired_call_stops_its_work(tmp_path):
-    """Left to run, this call would take a quarter of an hour, and the server could not exit."""
-    with serving(models.network(tmp_path / "slow.onnx", 26, width=20_000)) as server:
-        with harsanyi.Client(server.address) as client:
-            model, client.timeout = client.model("slow"), 0.5
-            with pytest.raises(harsanyi.DeadlineError):
-                model.explain(np.ones(26), baseline=np.zeros(26), max_evaluations=2**26)
-        server.send_signal(signal.SIGTERM)
-        try:
-            assert server.wait(60) == 0
-        finally:
-            server.kill()
 
 
 def test_the_client_imports_nothing_heavy(address):

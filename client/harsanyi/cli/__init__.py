@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harsanyi.cli import compare, explain, init, learn_baseline, models, serve, verify
+from harsanyi.cli import admin, compare, explain, health, init, learn_baseline, models, serve, verify
 from harsanyi.errors import HarsanyiError
 from harsanyi.results.text import safe
 
@@ -20,23 +20,28 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """0 on success, 1 on an error, 2 on wrong usage."""
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="harsanyi", description="Explain predictions of ONNX models, exactly."
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (explain, init, serve, models, learn_baseline, compare, verify):
+    for module in (explain, init, serve, models, learn_baseline, compare, verify, admin, health):
         name = module.__name__.rpartition(".")[2].replace("_", "-")
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command = commands.add_parser(
+            name, help=str(module.__doc__).partition(". ")[0], description=module.__doc__
+        )
         command.set_defaults(run=module.run)
         module.add_arguments(command)
-    arguments = parser.parse_args(argv)
-    stamp = "%(asctime)s %(levelname)s" if arguments.run is serve.run else "harsanyi:"
-    logging.basicConfig(format=f"{stamp} %(message)s")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """0 on success, 1 on an error, 2 on wrong usage."""
+    logging.basicConfig(format="harsanyi: %(message)s")
     logging.getLogger("harsanyi").setLevel(logging.INFO)
     try:
+        arguments = _parser().parse_args(argv)
         status: int | None = arguments.run(arguments)
         sys.stdout.flush()
     except HarsanyiError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harsanyi.cli import options as flags
 from harsanyi.cli import sources
+from harsanyi.cli.progress import progress_bar
 from harsanyi.errors import SettingsError
 from harsanyi.results import text
 
@@ -33,7 +34,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise SettingsError(f"--output {output} would overwrite an input. Choose another name.")
     model, options = sources.open_model(arguments, arguments.model)
     (row,) = sources.read_sample(arguments, model)[1]
-    explanation = model.explain(row, **options)
+    with progress_bar("evaluations") as progress:
+        explanation = model.explain(row, progress=progress, **options)
     reasons = explanation.reasons(arguments.reasons, arguments.direction)
     as_json = arguments.format == "json" or (not arguments.format and output and output.suffix == ".json")
     with sources.output_to(output) as stream:

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 import numpy as np
 
 import harsanyi
+from harsanyi.cli import connecting
 from harsanyi.cli import options as flags
 from harsanyi.errors import InputError, SettingsError, SetupError
 from harsanyi.tables.files import read_array, read_lines
@@ -31,7 +32,7 @@ _STATISTICS = ("median", "mean")
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--server", metavar="ADDR", help="call this server in place of loading a file")
+    connecting.add_connection(parser)
     flags.add_reference(parser)
     flags.add_device(parser)
 
@@ -41,9 +42,7 @@ def open_model(arguments: argparse.Namespace, name: str) -> tuple[harsanyi.Model
     options, drop = flags.read_settings(arguments), flags.dropped(arguments)
     reference = arguments.reference and to_table(arguments.reference)
     if arguments.server:
-        stem, _, version = name.rpartition(":")
-        client = harsanyi.Client(arguments.server)
-        model = client.model(stem, int(version)) if stem and version.isdecimal() else client.model(name)
+        model = connecting.connect(arguments).model(*connecting.name_and_version(name))
         if reference and "background" not in options and options.get("baseline", "median") in _STATISTICS:
             options = _with_reference(options, model, reference.drop(drop))
     else:

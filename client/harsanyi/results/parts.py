@@ -65,5 +65,14 @@ class ModelInfo(NamedTuple):
     output: str
 
 
+class ModelFailure(NamedTuple):
+    name: str
+    version: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.name} version {self.version} cannot be loaded: {self.message}"
+
+
 def model_info(message: model_pb2.ModelInfo) -> ModelInfo:
     return ModelInfo(*(getattr(message, field) for field in ModelInfo._fields))

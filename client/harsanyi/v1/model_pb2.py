@@ -16,23 +16,23 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from harsanyi.v1 import settings_pb2 as harsanyi_dot_v1_dot_settings__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17harsanyi/v1/model.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aharsanyi/v1/settings.proto\"\\\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0e\n\x06sha256\x18\x03 \x01(\t\x12\x10\n\x08provider\x18\x04 \x01(\t\x12\x0e\n\x06output\x18\x05 \x01(\t\"\x91\x02\n\x10ModelDescription\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.harsanyi.v1.ModelInfo\x12\"\n\x06inputs\x18\x02 \x03(\x0b\x32\x12.harsanyi.v1.Input\x12$\n\x07\x63olumns\x18\x03 \x03(\x0b\x32\x13.harsanyi.v1.Column\x12\r\n\x05named\x18\x04 \x01(\x08\x12\x0f\n\x07ignored\x18\x05 \x03(\t\x12\'\n\x07targets\x18\x06 \x03(\x0b\x32\x16.google.protobuf.Value\x12\'\n\x08\x64\x65\x66\x61ults\x18\x07 \x01(\x0b\x32\x15.harsanyi.v1.Settings\x12\r\n\x05notes\x18\x08 \x03(\t\x12\x0c\n\x04text\x18\t \x01(\x08\"3\n\x05Input\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x64type\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x03\"}\n\x06\x43olumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x04type\x18\x02 \x01(\x0e\x32\x17.harsanyi.v1.ColumnType\x12\x13\n\x0b\x63\x61tegorical\x18\x03 \x01(\x08\x12)\n\ncategories\x18\x04 \x03(\x0b\x32\x15.harsanyi.v1.Category\"T\n\x08\x43\x61tegory\x12\x0e\n\x06\x63olumn\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t\x12\x11\n\x04\x63ode\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05label\x18\x04 \x01(\tB\x07\n\x05_code*\x87\x01\n\nColumnType\x12\x1b\n\x17\x43OLUMN_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43OLUMN_TYPE_FLOAT\x10\x01\x12\x17\n\x13\x43OLUMN_TYPE_INTEGER\x10\x02\x12\x14\n\x10\x43OLUMN_TYPE_BOOL\x10\x03\x12\x16\n\x12\x43OLUMN_TYPE_STRING\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17harsanyi/v1/model.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aharsanyi/v1/settings.proto\"\\\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0e\n\x06sha256\x18\x03 \x01(\t\x12\x10\n\x08provider\x18\x04 \x01(\t\x12\x0e\n\x06output\x18\x05 \x01(\t\"\xa1\x02\n\x10ModelDescription\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.harsanyi.v1.ModelInfo\x12\"\n\x06inputs\x18\x02 \x03(\x0b\x32\x12.harsanyi.v1.Input\x12$\n\x07\x63olumns\x18\x03 \x03(\x0b\x32\x13.harsanyi.v1.Column\x12\r\n\x05named\x18\x04 \x01(\x08\x12\x0f\n\x07ignored\x18\x05 \x03(\t\x12\'\n\x07targets\x18\x06 \x03(\x0b\x32\x16.google.protobuf.Value\x12\'\n\x08\x64\x65\x66\x61ults\x18\x07 \x01(\x0b\x32\x15.harsanyi.v1.Settings\x12\r\n\x05notes\x18\x08 \x03(\t\x12\x0c\n\x04text\x18\t \x01(\x08\x12\x0e\n\x06locked\x18\n \x03(\t\"3\n\x05Input\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x64type\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x03\"}\n\x06\x43olumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x04type\x18\x02 \x01(\x0e\x32\x17.harsanyi.v1.ColumnType\x12\x13\n\x0b\x63\x61tegorical\x18\x03 \x01(\x08\x12)\n\ncategories\x18\x04 \x03(\x0b\x32\x15.harsanyi.v1.Category\"T\n\x08\x43\x61tegory\x12\x0e\n\x06\x63olumn\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t\x12\x11\n\x04\x63ode\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05label\x18\x04 \x01(\tB\x07\n\x05_code*\x87\x01\n\nColumnType\x12\x1b\n\x17\x43OLUMN_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43OLUMN_TYPE_FLOAT\x10\x01\x12\x17\n\x13\x43OLUMN_TYPE_INTEGER\x10\x02\x12\x14\n\x10\x43OLUMN_TYPE_BOOL\x10\x03\x12\x16\n\x12\x43OLUMN_TYPE_STRING\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'harsanyi.v1.model_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_COLUMNTYPE']._serialized_start=735
-  _globals['_COLUMNTYPE']._serialized_end=870
+  _globals['_COLUMNTYPE']._serialized_start=751
+  _globals['_COLUMNTYPE']._serialized_end=886
   _globals['_MODELINFO']._serialized_start=98
   _globals['_MODELINFO']._serialized_end=190
   _globals['_MODELDESCRIPTION']._serialized_start=193
-  _globals['_MODELDESCRIPTION']._serialized_end=466
-  _globals['_INPUT']._serialized_start=468
-  _globals['_INPUT']._serialized_end=519
-  _globals['_COLUMN']._serialized_start=521
-  _globals['_COLUMN']._serialized_end=646
-  _globals['_CATEGORY']._serialized_start=648
-  _globals['_CATEGORY']._serialized_end=732
+  _globals['_MODELDESCRIPTION']._serialized_end=482
+  _globals['_INPUT']._serialized_start=484
+  _globals['_INPUT']._serialized_end=535
+  _globals['_COLUMN']._serialized_start=537
+  _globals['_COLUMN']._serialized_end=662
+  _globals['_CATEGORY']._serialized_start=664
+  _globals['_CATEGORY']._serialized_end=748
 # @@protoc_insertion_point(module_scope)

@@ -36,7 +36,7 @@ class ModelInfo(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., sha256: _Optional[str] = ..., provider: _Optional[str] = ..., output: _Optional[str] = ...) -> None: ...
 
 class ModelDescription(_message.Message):
-    __slots__ = ("info", "inputs", "columns", "named", "ignored", "targets", "defaults", "notes", "text")
+    __slots__ = ("info", "inputs", "columns", "named", "ignored", "targets", "defaults", "notes", "text", "locked")
     INFO_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
@@ -46,6 +46,7 @@ class ModelDescription(_message.Message):
     DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    LOCKED_FIELD_NUMBER: _ClassVar[int]
     info: ModelInfo
     inputs: _containers.RepeatedCompositeFieldContainer[Input]
     columns: _containers.RepeatedCompositeFieldContainer[Column]
@@ -55,7 +56,8 @@ class ModelDescription(_message.Message):
     defaults: _settings_pb2.Settings
     notes: _containers.RepeatedScalarFieldContainer[str]
     text: bool
-    def __init__(self, info: _Optional[_Union[ModelInfo, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., named: bool = ..., ignored: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[_struct_pb2.Value, _Mapping]]] = ..., defaults: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., text: bool = ...) -> None: ...
+    locked: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, info: _Optional[_Union[ModelInfo, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., named: bool = ..., ignored: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[_struct_pb2.Value, _Mapping]]] = ..., defaults: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., text: bool = ..., locked: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Input(_message.Message):
     __slots__ = ("name", "dtype", "shape")

@@ -18,45 +18,65 @@ from harsanyi.v1 import row_pb2 as harsanyi_dot_v1_dot_row__pb2
 from harsanyi.v1 import settings_pb2 as harsanyi_dot_v1_dot_settings__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19harsanyi/v1/service.proto\x12\x0bharsanyi.v1\x1a\x1dharsanyi/v1/explanation.proto\x1a\x17harsanyi/v1/model.proto\x1a\x15harsanyi/v1/row.proto\x1a\x1aharsanyi/v1/settings.proto\"x\n\x0e\x45xplainRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x1d\n\x03row\x18\x03 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\'\n\x08settings\x18\x04 \x01(\x0b\x32\x15.harsanyi.v1.Settings\"@\n\x0f\x45xplainResponse\x12-\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32\x18.harsanyi.v1.Explanation\"}\n\x12\x45xplainManyRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x1e\n\x04rows\x18\x03 \x03(\x0b\x32\x10.harsanyi.v1.Row\x12\'\n\x08settings\x18\x04 \x01(\x0b\x32\x15.harsanyi.v1.Settings\";\n\x13\x45xplainManyResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.harsanyi.v1.Result\"x\n\x06Result\x12\r\n\x05index\x18\x01 \x01(\x04\x12/\n\x0b\x65xplanation\x18\x02 \x01(\x0b\x32\x18.harsanyi.v1.ExplanationH\x00\x12#\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.harsanyi.v1.ErrorH\x00\x42\t\n\x07outcome\"C\n\x13\x45stimateCostRequest\x12,\n\x07request\x18\x01 \x01(\x0b\x32\x1b.harsanyi.v1.ExplainRequest\"a\n\x14\x45stimateCostResponse\x12#\n\x06method\x18\x01 \x01(\x0e\x32\x13.harsanyi.v1.Method\x12\x13\n\x0b\x65valuations\x18\x02 \x01(\x04\x12\x0f\n\x07players\x18\x03 \x01(\r\"\xe7\x01\n\x14LearnBaselineRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x1e\n\x04rows\x18\x03 \x03(\x0b\x32\x10.harsanyi.v1.Row\x12\'\n\x08settings\x18\x04 \x01(\x0b\x32\x15.harsanyi.v1.Settings\x12\x13\n\x06radius\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12 \n\x06scales\x18\x06 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\x16\n\tmax_games\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\t\n\x07_radiusB\x0c\n\n_max_games\"g\n\x15LearnBaselineResponse\x12\r\n\x05games\x18\x01 \x01(\r\x12\x11\n\tmax_games\x18\x02 \x01(\r\x12,\n\x06result\x18\x03 \x01(\x0b\x32\x1c.harsanyi.v1.LearnedBaseline\"\x8f\x01\n\x0fLearnedBaseline\x12\"\n\x08\x62\x61seline\x18\x01 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\x13\n\x0bloss_before\x18\x02 \x01(\x01\x12\x12\n\nloss_after\x18\x03 \x01(\x01\x12\x17\n\x0fpatterns_before\x18\x04 \x01(\x01\x12\x16\n\x0epatterns_after\x18\x05 \x01(\x01\"B\n\x05\x45rror\x12(\n\x06reason\x18\x01 \x01(\x0e\x32\x18.harsanyi.v1.ErrorReason\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x13\n\x11ListModelsRequest\"<\n\x12ListModelsResponse\x12&\n\x06models\x18\x01 \x03(\x0b\x32\x16.harsanyi.v1.ModelInfo\"6\n\x14\x44\x65scribeModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\"K\n\x15\x44\x65scribeModelResponse\x12\x32\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1d.harsanyi.v1.ModelDescription*\xc8\x01\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_REASON_INPUT\x10\x01\x12\x19\n\x15\x45RROR_REASON_SETTINGS\x10\x02\x12\x16\n\x12\x45RROR_REASON_LIMIT\x10\x03\x12\x16\n\x12\x45RROR_REASON_SCORE\x10\x04\x12\x16\n\x12\x45RROR_REASON_MODEL\x10\x05\x12 \n\x1c\x45RROR_REASON_MODEL_NOT_FOUND\x10\x06\x32\x83\x04\n\x0fHarsanyiService\x12\x44\n\x07\x45xplain\x12\x1b.harsanyi.v1.ExplainRequest\x1a\x1c.harsanyi.v1.ExplainResponse\x12T\n\x0b\x45xplainMany\x12\x1f.harsanyi.v1.ExplainManyRequest\x1a .harsanyi.v1.ExplainManyResponse(\x01\x30\x01\x12S\n\x0c\x45stimateCost\x12 .harsanyi.v1.EstimateCostRequest\x1a!.harsanyi.v1.EstimateCostResponse\x12X\n\rLearnBaseline\x12!.harsanyi.v1.LearnBaselineRequest\x1a\".harsanyi.v1.LearnBaselineResponse0\x01\x12M\n\nListModels\x12\x1e.harsanyi.v1.ListModelsRequest\x1a\x1f.harsanyi.v1.ListModelsResponse\x12V\n\rDescribeModel\x12!.harsanyi.v1.DescribeModelRequest\x1a\".harsanyi.v1.DescribeModelResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19harsanyi/v1/service.proto\x12\x0bharsanyi.v1\x1a\x1dharsanyi/v1/explanation.proto\x1a\x17harsanyi/v1/model.proto\x1a\x15harsanyi/v1/row.proto\x1a\x1aharsanyi/v1/settings.proto\"x\n\x0e\x45xplainRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x1d\n\x03row\x18\x03 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\'\n\x08settings\x18\x04 \x01(\x0b\x32\x15.harsanyi.v1.Settings\"@\n\x0f\x45xplainResponse\x12-\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32\x18.harsanyi.v1.Explanation\"J\n\x1a\x45xplainWithProgressRequest\x12,\n\x07request\x18\x01 \x01(\x0b\x32\x1b.harsanyi.v1.ExplainRequest\"g\n\x1b\x45xplainWithProgressResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x04\x12\x0b\n\x03\x64ue\x18\x02 \x01(\x04\x12-\n\x0b\x65xplanation\x18\x03 \x01(\x0b\x32\x18.harsanyi.v1.Explanation\"}\n\x12\x45xplainManyRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x1e\n\x04rows\x18\x03 \x03(\x0b\x32\x10.harsanyi.v1.Row\x12\'\n\x08settings\x18\x04 \x01(\x0b\x32\x15.harsanyi.v1.Settings\";\n\x13\x45xplainManyResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.harsanyi.v1.Result\"x\n\x06Result\x12\r\n\x05index\x18\x01 \x01(\x04\x12/\n\x0b\x65xplanation\x18\x02 \x01(\x0b\x32\x18.harsanyi.v1.ExplanationH\x00\x12#\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x12.harsanyi.v1.ErrorH\x00\x42\t\n\x07outcome\"C\n\x13\x45stimateCostRequest\x12,\n\x07request\x18\x01 \x01(\x0b\x32\x1b.harsanyi.v1.ExplainRequest\"a\n\x14\x45stimateCostResponse\x12#\n\x06method\x18\x01 \x01(\x0e\x32\x13.harsanyi.v1.Method\x12\x13\n\x0b\x65valuations\x18\x02 \x01(\x04\x12\x0f\n\x07players\x18\x03 \x01(\r\"\xe7\x01\n\x14LearnBaselineRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x1e\n\x04rows\x18\x03 \x03(\x0b\x32\x10.harsanyi.v1.Row\x12\'\n\x08settings\x18\x04 \x01(\x0b\x32\x15.harsanyi.v1.Settings\x12\x13\n\x06radius\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12 \n\x06scales\x18\x06 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\x16\n\tmax_games\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\t\n\x07_radiusB\x0c\n\n_max_games\"g\n\x15LearnBaselineResponse\x12\r\n\x05games\x18\x01 \x01(\r\x12\x11\n\tmax_games\x18\x02 \x01(\r\x12,\n\x06result\x18\x03 \x01(\x0b\x32\x1c.harsanyi.v1.LearnedBaseline\"\x8f\x01\n\x0fLearnedBaseline\x12\"\n\x08\x62\x61seline\x18\x01 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\x13\n\x0bloss_before\x18\x02 \x01(\x01\x12\x12\n\nloss_after\x18\x03 \x01(\x01\x12\x17\n\x0fpatterns_before\x18\x04 \x01(\x01\x12\x16\n\x0epatterns_after\x18\x05 \x01(\x01\"B\n\x05\x45rror\x12(\n\x06reason\x18\x01 \x01(\x0e\x32\x18.harsanyi.v1.ErrorReason\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x13\n\x11ListModelsRequest\"i\n\x12ListModelsResponse\x12&\n\x06models\x18\x01 \x03(\x0b\x32\x16.harsanyi.v1.ModelInfo\x12+\n\x08\x66\x61ilures\x18\x02 \x03(\x0b\x32\x19.harsanyi.v1.ModelFailure\">\n\x0cModelFailure\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0f\n\x07message\x18\x03 \x01(\t\"6\n\x14\x44\x65scribeModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\"K\n\x15\x44\x65scribeModelResponse\x12\x32\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1d.harsanyi.v1.ModelDescription\"\x15\n\x13ReloadModelsRequest\"k\n\x14ReloadModelsResponse\x12&\n\x06models\x18\x01 \x03(\x0b\x32\x16.harsanyi.v1.ModelInfo\x12+\n\x08\x66\x61ilures\x18\x02 \x03(\x0b\x32\x19.harsanyi.v1.ModelFailure\"4\n\x12UnloadModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\"\x15\n\x13UnloadModelResponse\"o\n\x12UploadModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12(\n\x05\x66iles\x18\x03 \x03(\x0b\x32\x19.harsanyi.v1.UploadedFile\x12\x0f\n\x07\x63ontent\x18\x04 \x01(\x0c\"*\n\x0cUploadedFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x04\";\n\x13UploadModelResponse\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.harsanyi.v1.ModelInfo*\xf4\x02\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_REASON_INPUT\x10\x01\x12\x19\n\x15\x45RROR_REASON_SETTINGS\x10\x02\x12\x16\n\x12\x45RROR_REASON_LIMIT\x10\x03\x12\x16\n\x12\x45RROR_REASON_SCORE\x10\x04\x12\x16\n\x12\x45RROR_REASON_MODEL\x10\x05\x12 \n\x1c\x45RROR_REASON_MODEL_NOT_FOUND\x10\x06\x12\x1b\n\x17\x45RROR_REASON_OVERLOADED\x10\x07\x12\x19\n\x15\x45RROR_REASON_DEADLINE\x10\x08\x12\x1f\n\x1b\x45RROR_REASON_AUTHENTICATION\x10\t\x12\x1b\n\x17\x45RROR_REASON_PERMISSION\x10\n\x12\x1c\n\x18\x45RROR_REASON_UNAVAILABLE\x10\x0b\x12\x16\n\x12\x45RROR_REASON_SETUP\x10\x0c\x32\xea\x06\n\x0fHarsanyiService\x12\x44\n\x07\x45xplain\x12\x1b.harsanyi.v1.ExplainRequest\x1a\x1c.harsanyi.v1.ExplainResponse\x12j\n\x13\x45xplainWithProgress\x12\'.harsanyi.v1.ExplainWithProgressRequest\x1a(.harsanyi.v1.ExplainWithProgressResponse0\x01\x12T\n\x0b\x45xplainMany\x12\x1f.harsanyi.v1.ExplainManyRequest\x1a .harsanyi.v1.ExplainManyResponse(\x01\x30\x01\x12S\n\x0c\x45stimateCost\x12 .harsanyi.v1.EstimateCostRequest\x1a!.harsanyi.v1.EstimateCostResponse\x12X\n\rLearnBaseline\x12!.harsanyi.v1.LearnBaselineRequest\x1a\".harsanyi.v1.LearnBaselineResponse0\x01\x12M\n\nListModels\x12\x1e.harsanyi.v1.ListModelsRequest\x1a\x1f.harsanyi.v1.ListModelsResponse\x12V\n\rDescribeModel\x12!.harsanyi.v1.DescribeModelRequest\x1a\".harsanyi.v1.DescribeModelResponse\x12S\n\x0cReloadModels\x12 .harsanyi.v1.ReloadModelsRequest\x1a!.harsanyi.v1.ReloadModelsResponse\x12P\n\x0bUnloadModel\x12\x1f.harsanyi.v1.UnloadModelRequest\x1a .harsanyi.v1.UnloadModelResponse\x12R\n\x0bUploadModel\x12\x1f.harsanyi.v1.UploadModelRequest\x1a .harsanyi.v1.UploadModelResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'harsanyi.v1.service_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_ERRORREASON']._serialized_start=1585
-  _globals['_ERRORREASON']._serialized_end=1785
+  _globals['_ERRORREASON']._serialized_start=2302
+  _globals['_ERRORREASON']._serialized_end=2674
   _globals['_EXPLAINREQUEST']._serialized_start=149
   _globals['_EXPLAINREQUEST']._serialized_end=269
   _globals['_EXPLAINRESPONSE']._serialized_start=271
   _globals['_EXPLAINRESPONSE']._serialized_end=335
-  _globals['_EXPLAINMANYREQUEST']._serialized_start=337
-  _globals['_EXPLAINMANYREQUEST']._serialized_end=462
-  _globals['_EXPLAINMANYRESPONSE']._serialized_start=464
-  _globals['_EXPLAINMANYRESPONSE']._serialized_end=523
-  _globals['_RESULT']._serialized_start=525
-  _globals['_RESULT']._serialized_end=645
-  _globals['_ESTIMATECOSTREQUEST']._serialized_start=647
-  _globals['_ESTIMATECOSTREQUEST']._serialized_end=714
-  _globals['_ESTIMATECOSTRESPONSE']._serialized_start=716
-  _globals['_ESTIMATECOSTRESPONSE']._serialized_end=813
-  _globals['_LEARNBASELINEREQUEST']._serialized_start=816
-  _globals['_LEARNBASELINEREQUEST']._serialized_end=1047
-  _globals['_LEARNBASELINERESPONSE']._serialized_start=1049
-  _globals['_LEARNBASELINERESPONSE']._serialized_end=1152
-  _globals['_LEARNEDBASELINE']._serialized_start=1155
-  _globals['_LEARNEDBASELINE']._serialized_end=1298
-  _globals['_ERROR']._serialized_start=1300
-  _globals['_ERROR']._serialized_end=1366
-  _globals['_LISTMODELSREQUEST']._serialized_start=1368
-  _globals['_LISTMODELSREQUEST']._serialized_end=1387
-  _globals['_LISTMODELSRESPONSE']._serialized_start=1389
-  _globals['_LISTMODELSRESPONSE']._serialized_end=1449
-  _globals['_DESCRIBEMODELREQUEST']._serialized_start=1451
-  _globals['_DESCRIBEMODELREQUEST']._serialized_end=1505
-  _globals['_DESCRIBEMODELRESPONSE']._serialized_start=1507
-  _globals['_DESCRIBEMODELRESPONSE']._serialized_end=1582
-  _globals['_HARSANYISERVICE']._serialized_start=1788
-  _globals['_HARSANYISERVICE']._serialized_end=2303
+  _globals['_EXPLAINWITHPROGRESSREQUEST']._serialized_start=337
+  _globals['_EXPLAINWITHPROGRESSREQUEST']._serialized_end=411
+  _globals['_EXPLAINWITHPROGRESSRESPONSE']._serialized_start=413
+  _globals['_EXPLAINWITHPROGRESSRESPONSE']._serialized_end=516
+  _globals['_EXPLAINMANYREQUEST']._serialized_start=518
+  _globals['_EXPLAINMANYREQUEST']._serialized_end=643
+  _globals['_EXPLAINMANYRESPONSE']._serialized_start=645
+  _globals['_EXPLAINMANYRESPONSE']._serialized_end=704
+  _globals['_RESULT']._serialized_start=706
+  _globals['_RESULT']._serialized_end=826
+  _globals['_ESTIMATECOSTREQUEST']._serialized_start=828
+  _globals['_ESTIMATECOSTREQUEST']._serialized_end=895
+  _globals['_ESTIMATECOSTRESPONSE']._serialized_start=897
+  _globals['_ESTIMATECOSTRESPONSE']._serialized_end=994
+  _globals['_LEARNBASELINEREQUEST']._serialized_start=997
+  _globals['_LEARNBASELINEREQUEST']._serialized_end=1228
+  _globals['_LEARNBASELINERESPONSE']._serialized_start=1230
+  _globals['_LEARNBASELINERESPONSE']._serialized_end=1333
+  _globals['_LEARNEDBASELINE']._serialized_start=1336
+  _globals['_LEARNEDBASELINE']._serialized_end=1479
+  _globals['_ERROR']._serialized_start=1481
+  _globals['_ERROR']._serialized_end=1547
+  _globals['_LISTMODELSREQUEST']._serialized_start=1549
+  _globals['_LISTMODELSREQUEST']._serialized_end=1568
+  _globals['_LISTMODELSRESPONSE']._serialized_start=1570
+  _globals['_LISTMODELSRESPONSE']._serialized_end=1675
+  _globals['_MODELFAILURE']._serialized_start=1677
+  _globals['_MODELFAILURE']._serialized_end=1739
+  _globals['_DESCRIBEMODELREQUEST']._serialized_start=1741
+  _globals['_DESCRIBEMODELREQUEST']._serialized_end=1795
+  _globals['_DESCRIBEMODELRESPONSE']._serialized_start=1797
+  _globals['_DESCRIBEMODELRESPONSE']._serialized_end=1872
+  _globals['_RELOADMODELSREQUEST']._serialized_start=1874
+  _globals['_RELOADMODELSREQUEST']._serialized_end=1895
+  _globals['_RELOADMODELSRESPONSE']._serialized_start=1897
+  _globals['_RELOADMODELSRESPONSE']._serialized_end=2004
+  _globals['_UNLOADMODELREQUEST']._serialized_start=2006
+  _globals['_UNLOADMODELREQUEST']._serialized_end=2058
+  _globals['_UNLOADMODELRESPONSE']._serialized_start=2060
+  _globals['_UNLOADMODELRESPONSE']._serialized_end=2081
+  _globals['_UPLOADMODELREQUEST']._serialized_start=2083
+  _globals['_UPLOADMODELREQUEST']._serialized_end=2194
+  _globals['_UPLOADEDFILE']._serialized_start=2196
+  _globals['_UPLOADEDFILE']._serialized_end=2238
+  _globals['_UPLOADMODELRESPONSE']._serialized_start=2240
+  _globals['_UPLOADMODELRESPONSE']._serialized_end=2299
+  _globals['_HARSANYISERVICE']._serialized_start=2677
+  _globals['_HARSANYISERVICE']._serialized_end=3551
 # @@protoc_insertion_point(module_scope)

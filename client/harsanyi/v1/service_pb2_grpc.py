@@ -8,7 +8,9 @@ from harsanyi.v1 import service_pb2 as harsanyi_dot_v1_dot_service__pb2
 class HarsanyiServiceStub(object):
     """Explains predictions of ONNX models.
 
-    A failed call carries the name of an `ErrorReason` in the trailing metadata `harsanyi-reason`.
+    A failed call carries the name of an `ErrorReason` in the trailing metadata `harsanyi-reason`. A token goes
+    in the metadata `authorization` as "Bearer TOKEN". The metadata `x-request-id` names a call in the server's
+    log, and comes back in the trailing metadata.
     """
 
     def __init__(self, channel):
@@ -21,6 +23,11 @@ class HarsanyiServiceStub(object):
                 '/harsanyi.v1.HarsanyiService/Explain',
                 request_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainRequest.SerializeToString,
                 response_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainResponse.FromString,
+                )
+        self.ExplainWithProgress = channel.unary_stream(
+                '/harsanyi.v1.HarsanyiService/ExplainWithProgress',
+                request_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainWithProgressRequest.SerializeToString,
+                response_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainWithProgressResponse.FromString,
                 )
         self.ExplainMany = channel.stream_stream(
                 '/harsanyi.v1.HarsanyiService/ExplainMany',
@@ -47,16 +54,40 @@ class HarsanyiServiceStub(object):
                 request_serializer=harsanyi_dot_v1_dot_service__pb2.DescribeModelRequest.SerializeToString,
                 response_deserializer=harsanyi_dot_v1_dot_service__pb2.DescribeModelResponse.FromString,
                 )
+        self.ReloadModels = channel.unary_unary(
+                '/harsanyi.v1.HarsanyiService/ReloadModels',
+                request_serializer=harsanyi_dot_v1_dot_service__pb2.ReloadModelsRequest.SerializeToString,
+                response_deserializer=harsanyi_dot_v1_dot_service__pb2.ReloadModelsResponse.FromString,
+                )
+        self.UnloadModel = channel.unary_unary(
+                '/harsanyi.v1.HarsanyiService/UnloadModel',
+                request_serializer=harsanyi_dot_v1_dot_service__pb2.UnloadModelRequest.SerializeToString,
+                response_deserializer=harsanyi_dot_v1_dot_service__pb2.UnloadModelResponse.FromString,
+                )
+        self.UploadModel = channel.stream_unary(
+                '/harsanyi.v1.HarsanyiService/UploadModel',
+                request_serializer=harsanyi_dot_v1_dot_service__pb2.UploadModelRequest.SerializeToString,
+                response_deserializer=harsanyi_dot_v1_dot_service__pb2.UploadModelResponse.FromString,
+                )
 
 
 class HarsanyiServiceServicer(object):
     """Explains predictions of ONNX models.
 
-    A failed call carries the name of an `ErrorReason` in the trailing metadata `harsanyi-reason`.
+    A failed call carries the name of an `ErrorReason` in the trailing metadata `harsanyi-reason`. A token goes
+    in the metadata `authorization` as "Bearer TOKEN". The metadata `x-request-id` names a call in the server's
+    log, and comes back in the trailing metadata.
     """
 
     def Explain(self, request, context):
         """Explains one row.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExplainWithProgress(self, request, context):
+        """Explains one row, and reports its progress until the last response, which holds the answer.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -99,6 +130,27 @@ class HarsanyiServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReloadModels(self, request, context):
+        """Loads and warms what has changed in the model folder, and then swaps it in. Needs the admin token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UnloadModel(self, request, context):
+        """Stops serving a model until the next reload. Its files stay. Needs the admin token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UploadModel(self, request_iterator, context):
+        """Adds a new version to the model folder, whole or not at all, and serves it. Needs the admin token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_HarsanyiServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -106,6 +158,11 @@ def add_HarsanyiServiceServicer_to_server(servicer, server):
                     servicer.Explain,
                     request_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainRequest.FromString,
                     response_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainResponse.SerializeToString,
+            ),
+            'ExplainWithProgress': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExplainWithProgress,
+                    request_deserializer=harsanyi_dot_v1_dot_service__pb2.ExplainWithProgressRequest.FromString,
+                    response_serializer=harsanyi_dot_v1_dot_service__pb2.ExplainWithProgressResponse.SerializeToString,
             ),
             'ExplainMany': grpc.stream_stream_rpc_method_handler(
                     servicer.ExplainMany,
@@ -132,6 +189,21 @@ def add_HarsanyiServiceServicer_to_server(servicer, server):
                     request_deserializer=harsanyi_dot_v1_dot_service__pb2.DescribeModelRequest.FromString,
                     response_serializer=harsanyi_dot_v1_dot_service__pb2.DescribeModelResponse.SerializeToString,
             ),
+            'ReloadModels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReloadModels,
+                    request_deserializer=harsanyi_dot_v1_dot_service__pb2.ReloadModelsRequest.FromString,
+                    response_serializer=harsanyi_dot_v1_dot_service__pb2.ReloadModelsResponse.SerializeToString,
+            ),
+            'UnloadModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.UnloadModel,
+                    request_deserializer=harsanyi_dot_v1_dot_service__pb2.UnloadModelRequest.FromString,
+                    response_serializer=harsanyi_dot_v1_dot_service__pb2.UnloadModelResponse.SerializeToString,
+            ),
+            'UploadModel': grpc.stream_unary_rpc_method_handler(
+                    servicer.UploadModel,
+                    request_deserializer=harsanyi_dot_v1_dot_service__pb2.UploadModelRequest.FromString,
+                    response_serializer=harsanyi_dot_v1_dot_service__pb2.UploadModelResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'harsanyi.v1.HarsanyiService', rpc_method_handlers)
@@ -142,7 +214,9 @@ def add_HarsanyiServiceServicer_to_server(servicer, server):
 class HarsanyiService(object):
     """Explains predictions of ONNX models.
 
-    A failed call carries the name of an `ErrorReason` in the trailing metadata `harsanyi-reason`.
+    A failed call carries the name of an `ErrorReason` in the trailing metadata `harsanyi-reason`. A token goes
+    in the metadata `authorization` as "Bearer TOKEN". The metadata `x-request-id` names a call in the server's
+    log, and comes back in the trailing metadata.
     """
 
     @staticmethod
@@ -159,6 +233,23 @@ class HarsanyiService(object):
         return grpc.experimental.unary_unary(request, target, '/harsanyi.v1.HarsanyiService/Explain',
             harsanyi_dot_v1_dot_service__pb2.ExplainRequest.SerializeToString,
             harsanyi_dot_v1_dot_service__pb2.ExplainResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ExplainWithProgress(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/harsanyi.v1.HarsanyiService/ExplainWithProgress',
+            harsanyi_dot_v1_dot_service__pb2.ExplainWithProgressRequest.SerializeToString,
+            harsanyi_dot_v1_dot_service__pb2.ExplainWithProgressResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 
@@ -244,5 +335,56 @@ class HarsanyiService(object):
         return grpc.experimental.unary_unary(request, target, '/harsanyi.v1.HarsanyiService/DescribeModel',
             harsanyi_dot_v1_dot_service__pb2.DescribeModelRequest.SerializeToString,
             harsanyi_dot_v1_dot_service__pb2.DescribeModelResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ReloadModels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/harsanyi.v1.HarsanyiService/ReloadModels',
+            harsanyi_dot_v1_dot_service__pb2.ReloadModelsRequest.SerializeToString,
+            harsanyi_dot_v1_dot_service__pb2.ReloadModelsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def UnloadModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/harsanyi.v1.HarsanyiService/UnloadModel',
+            harsanyi_dot_v1_dot_service__pb2.UnloadModelRequest.SerializeToString,
+            harsanyi_dot_v1_dot_service__pb2.UnloadModelResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def UploadModel(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(request_iterator, target, '/harsanyi.v1.HarsanyiService/UploadModel',
+            harsanyi_dot_v1_dot_service__pb2.UploadModelRequest.SerializeToString,
+            harsanyi_dot_v1_dot_service__pb2.UploadModelResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

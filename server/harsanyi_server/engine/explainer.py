@@ -1,10 +1,10 @@
 """One loaded model, answering requests. The embedded SDK and the gRPC service both call this."""
 
 import functools
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from harsanyi.errors import HarsanyiError, SettingsError
+from harsanyi.errors import HarsanyiError, InputError, LimitError, ModelError, ScoreError
 from harsanyi.v1 import model_pb2 as pb
 from harsanyi.v1.explanation_pb2 import Explanation
 from harsanyi.v1.row_pb2 import Row
@@ -18,6 +18,7 @@ from harsanyi_server.engine.data.layouts import Layouts
 from harsanyi_server.engine.data.schema import Record, Schema
 from harsanyi_server.engine.data.texts import TextReader, text_of
 from harsanyi_server.engine.limits import check_settings
+from harsanyi_server.engine.locks import Locks
 from harsanyi_server.engine.plans import Game, Plan, Progress
 from harsanyi_server.engine.routes.choice import Router
 from harsanyi_server.engine.routes.route import Route
@@ -45,7 +46,7 @@ class Job(NamedTuple):
     record: Record
     route: Route
 
-    def run(self, progress: Progress) -> Explanation:
+    def run(self, progress: Progress = unwatched) -> Explanation:
         return self.answers.answer(self.game, self.record, self.route, self.route.run(progress))
 
 
@@ -61,7 +62,7 @@ class Explainer:
         reader: TextReader | None,
     ) -> None:
         self.model, self.config, self.layouts, self.defaults = model, config, layouts, defaults
-        self.reader = reader
+        self.reader, self._locks = reader, Locks(config.locked)
         self.info = pb.ModelInfo(
             name=name, version=version, sha256=model.sha256, provider=model.provider, output=model.head.output
         )
@@ -83,6 +84,7 @@ class Explainer:
             defaults=self.defaults,
             notes=self.model.notes,
             text=bool(self.reader),
+            locked=self.config.locked,
         )
 
     def scoring(self, scale: int) -> Scoring:
@@ -104,17 +106,15 @@ class Explainer:
         )
 
     def explain_many(
-        self, groups: Iterable[Sequence[Row]], settings: Settings, progress: Progress = unwatched
+        self, groups: Iterable[Sequence[Row]], settings: Settings, run: Callable[[Job], Explanation] = Job.run
     ) -> Iterator[Explanation | HarsanyiError]:
-        """A row's own error takes its place. Bad settings would fail every row, so they are raised."""
+        """A row's own error takes its place. One that is not the row's fault is raised."""
         key = settings.SerializeToString(deterministic=True)
 
         def outcome(row: Row) -> Explanation | HarsanyiError:
             try:
-                return _job(self._prepare_row(row, settings, key), row).run(progress)
-            except SettingsError:
-                raise
-            except HarsanyiError as error:
+                return run(_job(self._prepare_row(row, settings, key), row))
+            except (InputError, LimitError, ModelError, ScoreError) as error:
                 return error
 
         return map_in_order(outcome, groups)
@@ -129,22 +129,24 @@ class Explainer:
 
     def _prepare_row(self, row: Row, settings: Settings, key: bytes) -> Prepared:
         if self.reader and (text := text_of(row)) is not None:
-            merged = self._merged(key)
-            passage = self.reader.read(text, merged)
-            schema = self.layouts.for_shapes(tuple(tensor.shape[1:] for tensor in passage.record.tensors))
-            return self._planned(Plan(self.model, self.config, schema, merged, passage))
+            return self._prepare(text, key)
         return self._prepared(self.layouts.for_row(row, self._default_names or absence_names(settings)), key)
 
-    def _prepare(self, schema: Schema, changes: bytes) -> Prepared:
-        return self._planned(Plan(self.model, self.config, schema, self._merged(changes)))
-
-    def _merged(self, changes: bytes) -> Settings:
-        settings = overlay(self.defaults, Settings.FromString(changes))
-        check_settings(settings)
-        return settings
-
-    def _planned(self, plan: Plan) -> Prepared:
+    def _prepare(self, subject: Schema | str, key: bytes) -> Prepared:
+        changes = Settings.FromString(key)
+        plan = self._plan(subject, changes)
+        self._locks.check(changes, plan, functools.partial(self._plan, subject))
         return Prepared(plan, Router(plan), Answers(plan, self.info))
+
+    def _plan(self, subject: Schema | str, changes: Settings) -> Plan:
+        settings = overlay(self.defaults, changes)
+        check_settings(settings)
+        if isinstance(subject, Schema):
+            return Plan(self.model, self.config, subject, settings)
+        assert self.reader
+        passage = self.reader.read(subject, settings)
+        schema = self.layouts.for_shapes(tuple(tensor.shape[1:] for tensor in passage.record.tensors))
+        return Plan(self.model, self.config, schema, settings, passage)
 
 
 def absence_names(settings: Settings) -> Sequence[str]:

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import onnx
 from msgspec.structs import replace
 
-from harsanyi.errors import SettingsError
+from harsanyi.errors import ModelError, SettingsError
+from harsanyi.model_files import config_path
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.v1.settings_pb2 import Settings
 from harsanyi.wire.names import choices, quoted
@@ -14,10 +16,11 @@ from harsanyi_server.engine.data.players import find_players
 from harsanyi_server.engine.data.texts import TextReader, takes_tokens
 from harsanyi_server.engine.explainer import Explainer, absence_names
 from harsanyi_server.engine.limits import DEFAULTS, check_settings
+from harsanyi_server.engine.locks import Locks
 from harsanyi_server.engine.plans import read_absence
 from harsanyi_server.engine.setup.cards import read_card
 from harsanyi_server.engine.setup.checks import run_checks
-from harsanyi_server.engine.setup.config import Config, config_path, read_config
+from harsanyi_server.engine.setup.config import Config, read_config
 from harsanyi_server.engine.setup.drafting import Declarations, draft_config
 from harsanyi_server.model.files import ModelFile, read_model
 from harsanyi_server.model.graphs import Graph
@@ -36,8 +39,21 @@ def open_model(
 ) -> Explainer:
     provider = provider_for(device)
     file = read_model(path)
-    config = draft_config(file, read_config(config_path(path)), declared or Declarations())
-    return build_explainer(file, config, provider, settings or Settings(), name or path.stem, version)
+    try:
+        config = draft_config(file, read_config(config_path(path)), declared or Declarations())
+        return build_explainer(file, config, provider, settings or Settings(), name or path.stem, version)
+    except (
+        AttributeError,
+        LookupError,
+        OverflowError,
+        TypeError,
+        ValueError,
+        onnx.checker.ValidationError,
+    ) as error:
+        # A damaged graph can break any assumption of the code that reads it.
+        raise ModelError(
+            f"{path.name} is damaged, or holds a graph that cannot be read ({error!r:.200})."
+        ) from error
 
 
 def build_explainer(
@@ -53,6 +69,7 @@ def build_explainer(
         stored = to_settings(config.settings)
     except SettingsError as error:
         raise SettingsError(f"In harsanyi.toml's [settings]: {error}") from None
+    Locks(config.locked).refuse_any(settings)
     defaults = overlay(overlay(DEFAULTS, stored), settings)
     check_settings(defaults)
     signature = read_signature(file.proto)

@@ -21,7 +21,7 @@ from harsanyi_server.engine.data.texts import Passage
 from harsanyi_server.engine.limits import COSTLY_EVALUATIONS, EVALUATIONS
 from harsanyi_server.engine.scores import Score, Scoring
 from harsanyi_server.engine.setup.config import Config
-from harsanyi_server.model.loading import Model
+from harsanyi_server.model.loading import MAX_SCORE, Model
 from harsanyi_server.model.signature import Tensors, join_rows
 
 # Told the model rows done and due after every batch. It cancels the work by raising.
@@ -106,7 +106,7 @@ class Game(NamedTuple):
 
         In place of a number, `first` may list the coalitions as lines of bools.
         """
-        finite = np.isfinite(values)
+        finite = np.abs(values) < MAX_SCORE
         if finite.all():
             return
         index = int(finite.argmin())
@@ -117,15 +117,15 @@ class Game(NamedTuple):
         )
         names = [self.plan.players.names[p] for p, held in zip(self.players, present, strict=True) if held]
         coalition = f"only {listed(names)} present" if names else "every player at its baseline"
-        saturated = self.score.prepare is not None
-        raise ScoreError(
-            f"The score is {values[index]} with {coalition}. "
-            + (
-                "A probability of 0 or 1 has no log-odds: use scale='probability'."
-                if saturated
-                else "Check the row and the baseline for missing or extreme values."
-            )
+        remedy = (
+            "Check the row and the baseline for missing or extreme values."
+            if self.score.prepare is None
+            else "A probability of 0 or 1 has no log-odds: use scale='probability'."
         )
+        discreet = (
+            self.plan.passage and f"The score is {values[index]} with {len(names)} of the words present."
+        )
+        raise ScoreError(f"The score is {values[index]} with {coalition}. {remedy}").hiding(discreet)
 
 
 def read_absence(schema: Schema, config: Config, settings: pb.Settings, players: Players) -> Sequence[Record]:
@@ -146,8 +146,9 @@ def read_absence(schema: Schema, config: Config, settings: pb.Settings, players:
     try:
         return [schema.read(row, fixed) for row in rows]
     except InputError as error:
-        raise SettingsError(
-            f"In the {'background' if kind == 'background' else 'baseline'}: {error}"
+        place = "In the background" if kind == "background" else "In the baseline"
+        raise SettingsError(f"{place}: {error}").hiding(
+            error.discreet and f"{place}: {error.discreet}"
         ) from None
 
 

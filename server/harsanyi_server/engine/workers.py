@@ -1,12 +1,13 @@
 """Spreading work over the cores. onnxruntime and the kernels release the GIL."""
 
+import functools
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from harsanyi.errors import SettingsError
 
 # Results are held back for about this long. An item that takes longer than the second goes alone.
 _CHUNK_SECONDS, _SLOW_SECONDS = 0.02, 0.25
@@ -14,7 +15,29 @@ _CHUNK_SECONDS, _SLOW_SECONDS = 0.02, 0.25
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_helpers = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="harsanyi")
+THREADS_VARIABLE = "HARSANYI_THREADS"
+
+
+@functools.cache
+def cores() -> int:
+    """The threads to use: as many as the affinity and the container's CPU quota allow, unless set."""
+    if given := os.environ.get(THREADS_VARIABLE):
+        if not given.isdecimal() or not int(given):
+            raise SettingsError(f"{THREADS_VARIABLE} must be a whole number from 1 up.")
+        return int(given)
+    import loky
+
+    return int(loky.cpu_count())
+
+
+@functools.cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(cores() - 1, 1), thread_name_prefix="harsanyi")
+
+
+# A forked child has its parent's pool, but none of its threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
 
 
 def for_each(count: int, task: Callable[[int], None], parallel: bool = True) -> None:
@@ -33,7 +56,7 @@ def for_each(count: int, task: Callable[[int], None], parallel: bool = True) -> 
             except BaseException as error:
                 failures[index] = error
 
-    futures = [_helpers.submit(work) for _ in range(min(CORES, count) - 1 if parallel else 0)]
+    futures = [_helpers().submit(work) for _ in range(min(cores(), count) - 1 if parallel else 0)]
     work()
     for future in futures:
         if not future.cancel():
@@ -55,7 +78,9 @@ def map_in_order(
             seconds = (time.perf_counter() - began) / len(chunk)
             yield from results
             start += len(chunk)
-            size = 1 if seconds > _SLOW_SECONDS else max(min(int(_CHUNK_SECONDS / seconds), 8 * size), CORES)
+            size = (
+                1 if seconds > _SLOW_SECONDS else max(min(int(_CHUNK_SECONDS / seconds), 8 * size), cores())
+            )
 
 
 def _map(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:

@@ -52,6 +52,26 @@ def read_ensemble(node: onnx.NodeProto) -> Ensemble | None:
     return ensemble
 
 
+def depth_of(ensemble: Ensemble) -> int | None:
+    """The most splits on any path, or None if a path never ends. Splits may share children."""
+    level = ensemble.roots
+    for depth in range(len(ensemble.splits) + 1):
+        level = np.unique(level[level >= 0])
+        if not len(level):
+            return depth
+        level = ensemble.splits[level, :2].ravel()
+    return None
+
+
+def has_cycle(node: onnx.NodeProto) -> bool:
+    if node.op_type == "TreeEnsemble":
+        return depth_of(_read_indexed(node)) is None
+    # Most exporters number each child after its parent, which settles it quickly.
+    ids, is_split = _array(node, "nodes_nodeids"), np.array(attribute(node, "nodes_modes")) != _MODES[_LEAF]
+    rising = all((_array(node, f"nodes_{side}nodeids") > ids)[is_split].all() for side in ("true", "false"))
+    return not rising and depth_of(_read_by_id(node)) is None
+
+
 def equality_features(node: onnx.NodeProto) -> set[int]:
     """The features that are tested as categories."""
     tests = {_EQ, _NEQ, _MEMBER, _MODES[_EQ], _MODES[_NEQ]}

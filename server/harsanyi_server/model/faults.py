@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 
 from harsanyi.errors import ModelError
+from harsanyi_server.model.ensembles import TREE_OPS, has_cycle
 from harsanyi_server.model.graphs import attribute, model_nodes
 from harsanyi_server.model.heads import class_labels, has_one_score, post_transform
 
@@ -12,6 +13,10 @@ def refuse_known_faults(proto: onnx.ModelProto) -> None:
     for node in model_nodes(proto):
         if node.domain != "ai.onnx.ml":
             continue
+        if node.op_type in TREE_OPS and has_cycle(node):
+            raise ModelError(
+                "A tree of the model leads in a circle, so onnxruntime would never finish. It is damaged."
+            )
         bases = attribute(node, "base_values", attribute(node, "base_values_as_tensor", ()))
         if node.op_type == "TreeEnsembleClassifier" and len(class_labels(node)) == np.size(bases) == 2:
             raise ModelError(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harsanyi_kernels import trees
-from harsanyi_server.model.ensembles import TREE_OPS, Ensemble, read_ensemble
+from harsanyi_server.model.ensembles import TREE_OPS, Ensemble, depth_of, read_ensemble
 from harsanyi_server.model.graphs import Graph
 from harsanyi_server.model.heads import Head
 from harsanyi_server.model.lineage import Lineage
@@ -108,7 +108,7 @@ def read_forest(graph: Graph, head: Head, lineage: Lineage) -> Forest | None:
     ensemble, tensor = found
     columns = lineage.sources[tensor].ravel()
     features = ensemble.splits[:, trees.FEATURE]
-    depth = _depth(ensemble)
+    depth = depth_of(ensemble)
     if depth is None or features.min(initial=0) < 0 or features.max(initial=0) >= len(columns):
         return None
     if head.second_column:
@@ -172,17 +172,6 @@ def _merge(parts: list[Ensemble]) -> Ensemble:
         np.concatenate([part.vote_weights for part in parts]),
         np.sum([part.base for part in parts], axis=0),
     )
-
-
-def _depth(ensemble: Ensemble) -> int | None:
-    """The most splits on any path, or None if a path never ends. Splits may share children."""
-    level = ensemble.roots
-    for depth in range(len(ensemble.splits) + 1):
-        level = np.unique(level[level >= 0])
-        if not len(level):
-            return depth
-        level = ensemble.splits[level, :2].ravel()
-    return None
 
 
 def _largest_leaves(ensemble: Ensemble, leaves: np.ndarray, depth: int) -> np.ndarray:

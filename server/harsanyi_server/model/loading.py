@@ -26,6 +26,8 @@ from harsanyi_server.model.runtime import CPU, CUDA, open_session
 from harsanyi_server.model.shapes import skeleton
 from harsanyi_server.model.signature import Shapes, Signature, Tensors, take_rows
 
+MAX_SCORE = 1e100  # a larger one counts as infinite, since sums of its squares could overflow
+
 _CPU_ONLY_OPS = {*TREE_OPS, "LinearClassifier", "LinearRegressor", "SVMClassifier", "SVMRegressor"}
 _STEP_OPS = {
     *TREE_OPS,
@@ -49,6 +51,7 @@ class Model:
     epsilon: float  # of the graph's coarsest float type
     smooth: bool  # free of thresholds, so that a difference quotient says something about slopes
     notes: tuple[str, ...]
+    trial_rows: Tensors  # some that the model accepts
 
 
 def load_model(
@@ -107,6 +110,7 @@ def load_model(
         epsilon,
         not operators & _STEP_OPS,
         tuple(_notes(signature, head, run, forest, reference)),
+        reference.rows,
     )
 
 
@@ -150,7 +154,7 @@ def _confirmed_forest(
     blend = np.random.default_rng(0).uniform(1, 2, margins.shape[1]) * np.resize([1, -1], margins.shape[1])
     margin = forest.margin(blend)
     error = np.abs(forest.predict(margin, rows) - margins @ blend).max()
-    return forest if error <= 1e-5 * margin.magnitude < np.inf else None
+    return forest if error <= 1e-5 * margin.magnitude and margin.magnitude < MAX_SCORE else None
 
 
 def _confirmed_device_masking(

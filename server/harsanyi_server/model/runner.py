@@ -1,6 +1,7 @@
 """Running rows through a session, in the batches that the model can take."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,13 @@ def run_failure(error: Exception) -> ModelError:
     exhausted = any(
         sign in str(error).casefold() for sign in ("failed to allocate", "out of memory", "alloc_failed")
     )
-    return (OutOfMemoryError if exhausted else ModelError)(f"onnxruntime cannot run the model: {text}")
+    failure = (OutOfMemoryError if exhausted else ModelError)(f"onnxruntime cannot run the model: {text}")
+    # The runtime's own words can quote the row, as in an index that is out of range.
+    node = re.search(r"while running (\w+) node", str(error))
+    fault = "ran out of memory" if exhausted else f"failed in a {node[1]} node" if node else "failed"
+    return failure.hiding(
+        f"onnxruntime {fault} on this row or its baseline. Run it embedded for the details."
+    )
 
 
 @dataclass(frozen=True)

@@ -1,63 +1,169 @@
 """The models that a server offers, found in a file or a folder."""
 
 import logging
+import threading
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from harsanyi.errors import HarsanyiError, ModelError, ModelNotFoundError
+from harsanyi.errors import HarsanyiError, ModelError, ModelNotFoundError, UnavailableError
+from harsanyi.model_files import MODEL, files_of
+from harsanyi.v1.service_pb2 import ModelFailure
 from harsanyi.wire.names import choices, listed, quoted
+from harsanyi_server.engine.costs import time_per_value
 from harsanyi_server.engine.explainer import Explainer
 from harsanyi_server.engine.opening import open_model
+from harsanyi_server.engine.warming import warm_kernels
+from harsanyi_server.service import telemetry
+from harsanyi_server.service.calls import fault_of
+from harsanyi_server.service.trial import try_apart
 
 log = logging.getLogger("harsanyi")
 
+Key = tuple[str, int]
+MAX_VERSION = (1 << 63) - 1
 
-def find_models(path: Path) -> dict[tuple[str, int], Path]:
+
+class Entry(NamedTuple):
+    explainer: Explainer
+    per_value: float  # see `time_per_value`
+    stamp: object  # changes when the model's files do
+
+
+def find_models(path: Path) -> dict[Key, Path]:
     """A .onnx file, named by its stem, or a folder of NAME.onnx and NAME/[VERSION/]model.onnx."""
     if not path.is_dir():
         return {(path.stem, 1): path}
-    found = {(file.stem, 1): file for file in path.glob("*.onnx")}
-    found |= {(file.parent.name, 1): file for file in path.glob("*/model.onnx")}
-    for file in path.glob("*/*/model.onnx"):
-        if file.parent.name.isdecimal() and int(file.parent.name) > 0:
-            found[file.parent.parent.name, int(file.parent.name)] = file
-    if not found:
-        raise ModelNotFoundError(f"{path} holds no NAME.onnx, NAME/model.onnx or NAME/VERSION/model.onnx.")
-    return dict(sorted(found.items()))
+    found = {(file.stem, 1): file for file in path.glob("[!.]*.onnx")}
+    found |= {(file.parent.name, 1): file for file in path.glob(f"[!.]*/{MODEL}")}
+    for folder in path.glob("[!.]*/[1-9]*/"):
+        # Triton also lets a version name its one file freely.
+        files = [folder / MODEL] if (folder / MODEL).exists() else list(folder.glob("*.onnx"))
+        if folder.name.isdecimal() and int(folder.name) <= MAX_VERSION and len(files) == 1:
+            found[folder.parent.name, int(folder.name)] = files[0]
+    # And model.onnx may be a folder, with the file of that name and its side files inside.
+    return {key: file / MODEL if file.is_dir() else file for key, file in sorted(found.items())}
 
 
 class Catalogue:
+    """Calls read it without a lock: a change builds new dicts, and a running call keeps its own model."""
+
     def __init__(self, path: Path, device: str) -> None:
-        """A model that fails to load is reported and harms no other. It is an error if all do."""
-        self._models: dict[str, dict[int, Explainer]] = {}
-        self._failures: dict[str, dict[int, HarsanyiError]] = {}
-        files = find_models(path)
-        for (name, version), file in files.items():
-            try:
-                explainer = open_model(file, device, name=name, version=version)
-            except HarsanyiError as error:
-                if len(files) == 1:
-                    raise
-                log.error("cannot load %s version %d: %s", quoted(name), version, error)
-                self._failures.setdefault(name, {})[version] = error
-            else:
-                log.info("loaded %s version %d on %s", quoted(name), version, explainer.info.provider)
-                self._models.setdefault(name, {})[version] = explainer
-        if not self._models:
-            raise ModelError(f"None of the {len(files)} models in {path} could be loaded.")
+        self.path, self._device = path, device
+        self._entries: dict[Key, Entry] = {}
+        self._highest: dict[str, int] = {}
+        self._failures: dict[Key, str] = {}
+        self._changing = threading.Lock()
+        self.ready = False
 
     def all(self) -> list[Explainer]:
-        return [explainer for versions in self._models.values() for explainer in versions.values()]
+        self._require_ready()
+        return [entry.explainer for entry in self._entries.values()]
 
-    def get(self, name: str, version: int) -> Explainer:
+    def failures(self) -> list[ModelFailure]:
+        return [
+            ModelFailure(name=name, version=version, message=text)
+            for (name, version), text in self._failures.items()
+        ]
+
+    def get(self, name: str, version: int) -> Entry:
         """Version 0 is the highest that loaded."""
-        versions = self._models.get(name, {})
-        if explainer := versions.get(version or max(versions, default=0)):
-            return explainer
-        failures = self._failures.get(name, {})
-        if failure := failures.get(version or max(failures, default=0)):
-            raise ModelError(f"Model {quoted(name)} failed to load: {failure}")
+        self._require_ready()
+        entries = self._entries
+        if entry := entries.get((name, version or self._highest.get(name, 0))):
+            return entry
+        versions = [number for known, number in entries if known == name]
+        if versions and not version:  # a change came between the two reads above
+            return entries[name, versions[-1]]
+        for (known, number), failure in reversed(self._failures.items()):
+            if known == name and version in (0, number):
+                raise ModelError(f"Model {quoted(name)} failed to load: {failure}")
         if versions:
             raise ModelNotFoundError(
                 f"Model {quoted(name)} has no version {version}. Use {listed(versions)}."
             )
-        raise ModelNotFoundError(f"There is no model {quoted(name)}. {choices(name, list(self._models))}")
+        raise ModelNotFoundError(f"There is no model {quoted(name)}. {choices(name, list(self._highest))}")
+
+    def start(self, may_be_empty: bool) -> None:
+        self.reload()
+        if not self._entries and not (may_be_empty and self.path.is_dir()):
+            causes = " ".join(list(self._failures.values())[:3])
+            raise ModelError(
+                causes or f"{self.path} holds no NAME.onnx, NAME/model.onnx or NAME/VERSION/model.onnx."
+            )
+        self.ready = True
+
+    def reload(self) -> None:
+        """A model that fails to load harms no other, and what was loaded from its files before stays."""
+        with self._changing:
+            entries, failures = {}, {}
+            for key, file in find_models(self.path).items():
+                entry = self._entries.get(key)
+                try:
+                    if entry is None or entry.stamp != _stamp(file):
+                        entry = self._load(key, file)
+                except HarsanyiError as error:
+                    failures[key] = str(error)
+                    log.error(
+                        "cannot load a model",
+                        extra={"fields": {"model": key[0], "version": key[1], "cause": str(error)}},
+                    )
+                if entry:
+                    entries[key] = entry
+            self._swap(entries, failures)
+
+    def unload(self, name: str, version: int) -> None:
+        with self._changing:
+            self.get(name, version)
+            kept = {
+                k: entry for k, entry in self._entries.items() if k[0] != name or version not in (0, k[1])
+            }
+            self._swap(kept, self._failures)
+
+    def add(self, name: str, version: int, staged: Path, move: Callable[[int], None]) -> Explainer:
+        """Load a staged model, and only then `move` it into the folder as a version that is new."""
+        with self._changing:
+            taken = [number for known, number in find_models(self.path) if known == name]
+            version = version or max(taken, default=0) + 1
+            if version in taken or version > MAX_VERSION:
+                raise ModelError(f"Model {quoted(name)} cannot take the version {version}. Use a new one.")
+            entry = self._load((name, version), staged)
+            move(version)
+            self._swap(dict(sorted((self._entries | {(name, version): entry}).items())), self._failures)
+            return entry.explainer
+
+    def _load(self, key: Key, file: Path) -> Entry:
+        stamp = _stamp(file)
+        if self.ready:
+            try_apart(file)
+        try:
+            explainer = open_model(file, self._device, name=key[0], version=key[1])
+            entry = Entry(explainer, time_per_value(explainer.model), stamp)
+        except HarsanyiError:
+            raise
+        except Exception as error:
+            raise ModelError(f"{file.name} cannot be loaded: {fault_of(error)}.") from None
+        warm_kernels(trees=bool(explainer.model.forest))
+        log.info(
+            "loaded a model",
+            extra={"fields": {"model": key[0], "version": key[1], "provider": explainer.info.provider}},
+        )
+        return entry
+
+    def _swap(self, entries: dict[Key, Entry], failures: dict[Key, str]) -> None:
+        self._entries, self._highest, self._failures = entries, dict(entries.keys()), failures
+        telemetry.FAILED_MODELS.set(len(failures))
+
+    def _require_ready(self) -> None:
+        if not self.ready:
+            raise UnavailableError("The server is still loading its models. Retry shortly.")
+
+
+def _stamp(model: Path) -> object:
+    try:
+        files = files_of(model)
+        return {
+            name: (s.st_ino, s.st_size, s.st_mtime_ns) for name, file in files.items() if (s := file.stat())
+        }
+    except (HarsanyiError, OSError):
+        return object()  # unlike any other

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harsanyi.errors import InputError, SettingsError
+from harsanyi.errors import CELL, InputError, SettingsError
 from harsanyi.v1 import model_pb2 as pb
 from harsanyi.wire.cells import Cell, as_number, as_text
 from harsanyi.wire.names import choices, listed, quoted
@@ -75,7 +75,7 @@ class Column:
 
     def read(self, cell: Cell) -> Reading:
         if isinstance(cell, list):
-            raise InputError(f"Column {quoted(self.name)} takes one value, not {quoted(cell)}.")
+            raise InputError(f"Column {quoted(self.name)} takes one value, not a list.")
         if self.is_text:
             return self._read_text(as_text(cell))
         category = self._by_text.get(cell) if isinstance(cell, str) else None
@@ -87,9 +87,8 @@ class Column:
         if self.categories and not category and (number is None or not math.isnan(number)):
             raise self._unknown(cell)
         if number is None:
-            raise InputError(
-                f"Column {quoted(self.name)} takes a number, not {quoted(cell)}. If it is a category, "
-                "give the column's codes in harsanyi.toml."
+            raise self._refusal(
+                "takes a number, not", cell, "If it is a category, give the column's codes in harsanyi.toml."
             )
         return Reading(number, self._fit(number, cell), category)
 
@@ -103,7 +102,13 @@ class Column:
 
     def _unknown(self, cell: Cell) -> InputError:
         remedy = choices(cell, [category.value for category in self.categories])
-        return InputError(f"Column {quoted(self.name)} has no category {quoted(cell)}. {remedy}")
+        return self._refusal("has no category", cell, remedy)
+
+    def _refusal(self, fault: str, cell: Cell, remedy: str = "") -> InputError:
+        open_text, discreet = (
+            f"Column {quoted(self.name)} {fault} {value}. {remedy}".strip() for value in (quoted(cell), CELL)
+        )
+        return InputError(open_text).hiding(discreet, quoted(cell))
 
     def _fit(self, number: float, cell: Cell) -> float:
         if self.dtype.kind == "f":
@@ -115,8 +120,10 @@ class Column:
             )
             if low <= number <= high:
                 return int(number)
-        given = "a missing value" if math.isnan(number) else quoted(cell)
-        raise InputError(f"Column {quoted(self.name)} takes {self.dtype} values, which cannot hold {given}.")
+        fault = f"takes {self.dtype} values, which cannot hold"
+        if math.isnan(number):
+            raise InputError(f"Column {quoted(self.name)} {fault} a missing value.")
+        raise self._refusal(fault, cell)
 
     def _check(self, config: ColumnConfig) -> None:
         uncoded = [

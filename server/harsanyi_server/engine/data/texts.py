@@ -130,7 +130,9 @@ class TextReader:
         try:
             encoding = self._tokenizer.encode(text)
         except Exception as error:  # such as a new word, where there is no unknown token
-            raise InputError(f"The tokenizer cannot read the text: {error}") from None
+            raise InputError(f"The tokenizer cannot read the text: {error}").hiding(
+                "The tokenizer cannot read the text."
+            ) from None
         if len(encoding) > self._max_tokens:
             raise LimitError(
                 f"The text has {len(encoding):,} tokens, and the model takes {self._max_tokens:,}. {remedy}"

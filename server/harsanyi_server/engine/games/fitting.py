@@ -1,5 +1,7 @@
 """Finding the candidates for a least-squares graph: among a game's dividends, or by growing them on a sample."""
 
+import itertools
+
 import numpy as np
 
 from harsanyi.v1 import settings_pb2 as pb
@@ -14,7 +16,7 @@ from harsanyi_server.engine.games.samples import Sample, sample_of
 _NO_SAMPLE, _NO_START = np.zeros((0, 0), np.uint64), np.zeros(0, np.int64)
 _MAX_ROUNDS, _MIN_PROGRESS = 24, 0.002
 # Each round offers this many grown candidates, from the chosen patterns and the strongest players.
-_GROWN, _STRONG_PLAYERS = 384, 32
+_GROWN, _STRONG_PLAYERS, _LONGEST_RUN = 384, 20, 8
 
 Candidate = tuple[tuple[int, ...], bool]  # its players, and whether it is an OR
 
@@ -65,17 +67,18 @@ def fit_sample(
 ) -> Patterns:
     """Rounds of fitting, in which the chosen patterns may gain or lose a player. The fidelity is the sample's."""
     players = len(sample.present)
-    singles: list[Candidate] = [((player,), False) for player in range(players)]
+    slopes = samples.sums_where(sample.present, sample.values - sample.mean)
+    strong = np.argsort(-np.abs(slopes), kind="stable")[:_STRONG_PLAYERS]
+    standing = [((player,), False) for player in range(players)] + _among(strong, slopes)
     chosen = [] if start is None else _candidates(start)
     goal = (sample.variance + sample.mean**2, total, (1 - fidelity) * sample.variance)
-    strong = np.argsort(-_splits(sample, [((), False)], sample.values)[0], kind="stable")[:_STRONG_PLAYERS]
     errors, last_error = sample.values if start is None else sample.errors(start), np.inf
     for _ in range(_MAX_ROUNDS):
         parents = list(
             dict.fromkeys([*chosen, *(((int(p),), kind) for p in strong for kind in (False, True))])
         )
         parents += [(players, True) for players, _ in chosen if len(players) == 1]
-        pool = list(dict.fromkeys([*chosen, *singles, *_shrunk(chosen), *_grown(sample, parents, errors)]))
+        pool = list(dict.fromkeys([*chosen, *standing, *_shrunk(chosen), *_grown(sample, parents, errors)]))
         members, ors = _as_arrays(pool)
         holds = samples.applying(sample.present, members, ors)
         correlations = samples.sums_where(holds, sample.values) / len(sample.values)
@@ -88,6 +91,14 @@ def fit_sample(
     return patterns
 
 
+def _among(strong: np.ndarray, slopes: np.ndarray) -> list[Candidate]:
+    """Pairs of strong players, and runs of those that push one way. Alone, few of these would look promising."""
+    sides = [strong[slopes[strong] * sign > 0].tolist()[:_LONGEST_RUN] for sign in (1, -1)]
+    runs = [side[:size] for side in sides for size in range(3, len(side) + 1)]
+    groups = (*itertools.combinations(strong.tolist(), 2), *runs)
+    return [(tuple(sorted(group)), is_or) for group in groups for is_or in (False, True)]
+
+
 def _candidates(patterns: Patterns) -> list[Candidate]:
     rows = zip(patterns.members.tolist(), patterns.ors.tolist(), strict=True)
     return [(tuple(player for player in players if player >= 0), is_or) for players, is_or in rows]
@@ -97,16 +108,12 @@ def _as_arrays(candidates: list[Candidate]) -> tuple[np.ndarray, np.ndarray]:
     return member_matrix([players for players, _ in candidates]), np.array([c[1] for c in candidates], bool)
 
 
-def _splits(sample: Sample, parents: list[Candidate], errors: np.ndarray) -> np.ndarray:
+def _grown(sample: Sample, parents: list[Candidate], errors: np.ndarray) -> list[Candidate]:
     """A new player changes an AND only where it applies, and an OR only where it does not."""
     members, ors = _as_arrays(parents)
     holds = samples.applying(sample.present, members, ors)
     holds[ors] = ~holds[ors]
-    return samples.splits(holds, sample.present, errors)
-
-
-def _grown(sample: Sample, parents: list[Candidate], errors: np.ndarray) -> list[Candidate]:
-    gains = _splits(sample, parents, errors)
+    gains = samples.splits(holds, sample.present, errors)
     best = np.argsort(-gains.ravel(), kind="stable")[: min(_GROWN, np.count_nonzero(gains))]
     pairs = (divmod(index, gains.shape[1]) for index in best.tolist())
     return [(tuple(sorted((*parents[row][0], player))), parents[row][1]) for row, player in pairs]

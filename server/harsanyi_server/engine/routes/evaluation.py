@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from harsanyi_server.engine.plans import Game, Progress
-from harsanyi_server.engine.workers import CORES, for_each
+from harsanyi_server.engine.workers import cores, for_each
 from harsanyi_server.model.masking import MaskedRun, Mix, run_listed
 from harsanyi_server.model.runner import OutOfMemoryError
 from harsanyi_server.model.signature import take_rows
@@ -39,7 +39,7 @@ class Evaluator:
 
     def _scores(self, count: int, run: MaskedRun, named: Callable[[int], int | np.ndarray]) -> np.ndarray:
         batching = self._model.batching(self._game.plan.schema.shapes)
-        bits = batching.bits((count - 1).bit_length(), CORES)
+        bits = batching.bits((count - 1).bit_length(), cores())
 
         def run_batch(batch: int) -> None:
             first = batch << bits

@@ -19,9 +19,9 @@ from harsanyi_server.engine.routes.route import Route
 
 # The smallest sample would hold every coalition of fewer players.
 MIN_PLAYERS = 9
-_MIN_COALITIONS, _PER_PLAYER, _FIRST_STAGE, _MAX_COALITIONS = 256, 8, 1 << 12, 1 << 17
+_MIN_COALITIONS, _PER_PLAYER, FIRST_STAGE, _MAX_COALITIONS = 256, 8, 1 << 12, 1 << 17
 # A stage's shares. What is left goes to small and large coalitions, which Shapley values need.
-_HELD_OUT, _UNIFORM, _DIVIDENDS = 1 / 8, 3 / 8, 1 / 32
+_HELD_OUT, _UNIFORM, _DIVIDENDS = 3 / 16, 7 / 16, 1 / 32
 # Sampling stops once twice the rows add less fidelity than this, and Shapley errors are below this share
 # of the largest value.
 _FIDELITY_GAIN, _SHAPLEY_ERROR = 0.003, 0.01
@@ -77,7 +77,7 @@ def _estimate(game: Game, budget: int, progress: Progress) -> Estimate:
     total, slots = ledger.value - ledger.base, min(settings.max_patterns, MAX_FITTED_PATTERNS)
     reserved = uniformly(settings.seed, 0, max(int(_HELD_OUT * budget), 64), n)
     barred = set(keys_of(reserved)) | set(keys_of(~reserved))
-    stage, patterns = min(max(_FIRST_STAGE, 2 * _PER_PLAYER * n), budget), None
+    stage, patterns = min(max(FIRST_STAGE, 2 * _PER_PLAYER * n), budget), None
     while True:
         held_out = ledger.sample(reserved[: max(int(_HELD_OUT * stage), 64)])
         uniform = uniformly(settings.seed, 1, stage, n)

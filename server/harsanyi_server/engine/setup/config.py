@@ -11,9 +11,9 @@ import msgspec
 import tomlkit
 
 from harsanyi.errors import SettingsError, SetupError
+from harsanyi.model_files import config_path
 
 FORMAT_VERSION = 1
-FILE_NAME = "harsanyi.toml"
 
 Scalar = bool | int | float | str
 
@@ -55,20 +55,11 @@ class Config(_Table):
     output: str | None = None
     classes: list[int | str] | None = None
     ignored: list[str] = []
+    locked: list[str] = []  # options that a request cannot change
     settings: dict[str, Any] = {}
     reasons: dict[str, Reason] = {}  # by player
     columns: list[ColumnConfig] = []
     checks: list[Check] = []
-
-
-def config_path(model: Path) -> Path:
-    """harsanyi.toml, or STEM.harsanyi.toml when that exists or the former is another model's."""
-    shared, own = model.with_name(FILE_NAME), model.with_suffix(f".{FILE_NAME}")
-    if own.exists():
-        return own
-    owner = read_config(shared).model
-    taken = owner not in (None, model.name) and (model.parent / str(owner)).exists()
-    return own if taken else shared
 
 
 def read_config(path: Path) -> Config:

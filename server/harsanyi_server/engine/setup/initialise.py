@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from harsanyi.errors import SettingsError
+from harsanyi.model_files import config_path
 from harsanyi.tables.reference import align
 from harsanyi.tables.table import Table
 from harsanyi.v1.settings_pb2 import Settings
@@ -20,7 +21,7 @@ from harsanyi_server.engine.explainer import Explainer
 from harsanyi_server.engine.limits import MAX_BACKGROUND_ROWS
 from harsanyi_server.engine.opening import build_explainer
 from harsanyi_server.engine.setup.checks import Comparison, compare_scores
-from harsanyi_server.engine.setup.config import Config, config_path, read_config, write_config
+from harsanyi_server.engine.setup.config import Config, read_config, write_config
 from harsanyi_server.engine.setup.drafting import Declarations, draft_config
 from harsanyi_server.engine.setup.lightgbm import read_lightgbm
 from harsanyi_server.model.files import read_model

@@ -1,0 +1,1 @@
+"""Calling a server: `connection` holds all that the blocking client and the asyncio one share."""
