@@ -12,7 +12,7 @@ PIN = uv pip compile pyproject.toml --quiet --upgrade --no-header --no-annotate 
 
 .PHONY: demo test lint proto proto-check pins bench
 
-demo: .venv/.$(RUNTIME)
+demo: .venv/.viz
 	$(BIN)/python examples/demo.py
 
 test: .venv/.test
@@ -47,7 +47,7 @@ bench: .venv-bench/.ready
 	$(BIN)/pip install --quiet --editable ".[$(RUNTIME)]"
 	touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.$(RUNTIME)
+.venv/.viz .venv/.test .venv/.lint: .venv/.%: .venv/.$(RUNTIME)
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@
 

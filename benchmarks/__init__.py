@@ -3,5 +3,5 @@
 import os
 import warnings
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.update(ORT_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")
 warnings.simplefilter("ignore")

@@ -8,9 +8,9 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-SYNTHETIC = ["networks", "kernels", "service", "trees", "indices", "sampling"]
+SYNTHETIC = ["networks", "kernels", "service", "trees", "indices", "sampling", "interfaces"]
 ON_DATA = ["faithfulness", "baselines", "sentences", "census"]
-SLOW = ["paper", "pretrained", "load"]  # only when named
+SLOW = ["paper", "pretrained", "load", "batch"]  # only when named
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SYNTHETIC + ON_DATA + SLOW))
@@ -20,7 +20,7 @@ arguments = parser.parse_args()
 names = arguments.names or SYNTHETIC + (ON_DATA if arguments.data else [])
 if unknown := set(names) - {*SYNTHETIC, *ON_DATA, *SLOW}:
     parser.error(f"no such benchmark: {', '.join(unknown)}")
-if set(names) & {*ON_DATA, "paper"} and not arguments.data:
+if set(names) & {*ON_DATA, "paper", "batch"} and not arguments.data:
     parser.error("these benchmarks need --data")
 
 versions = {d.name: d.version for d in metadata.distributions()}

@@ -1,4 +1,4 @@
-"""`make demo`: start a server on the bundled example, explain one patient, and stop it."""
+"""`make demo`: start a server on the bundled example, explain one patient, stop it, and draw the page."""
 
 import csv
 import subprocess
@@ -19,6 +19,11 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         if not address:
             sys.exit("The server did not start.")
         with harsanyi.Client(address) as client:
-            print(f"\n{client.model('diabetes').explain(patient)}\n", flush=True)
+            explanation = client.model("diabetes").explain(patient)
     finally:
         server.terminate()
+
+page = EXAMPLES.parent / "build" / "demo.html"
+page.parent.mkdir(exist_ok=True)
+explanation.save(page)
+print(f"\n{explanation}\n\nOpen {page} to explore it.")

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, Words, inner, kernel, popcount
-from harsanyi_kernels.overlaps import index_players, joint_chances
-from harsanyi_kernels.ranking import holder, ticket
+from harsanyi_kernels.overlaps import allow_for_ors, index_players, joint_chances
+from harsanyi_kernels.ranking import holder, stable_order, ticket
 
 PIN = 64.0
 # A candidate with less than this outside the span of the chosen patterns adds nothing but rounding.
@@ -52,7 +52,7 @@ def fit(
     slots: int,
     start: Ints,
 ) -> tuple[Ints, Floats, float]:
-    """Up to `slots` of at most 2^16 candidates, their weights and their E(u − g)².
+    """Up to `slots` of at most 2^16 candidates by falling |weight|, their weights and their E(u − g)².
 
     `goal` is E u², u(N) and the error that is small enough. The search begins with the candidates in `start`.
     """
@@ -78,7 +78,8 @@ def fit(
     used = (s.chosen >= 0).sum()
     for slot in range(used):
         s.weights[slot] += gap * s.inverse[slot].sum() / give
-    return s.chosen[:used], s.weights[:used], error if error > exact else 0.0
+    order = stable_order(-np.abs(s.weights[:used]))
+    return s.chosen[order], s.weights[order], error if error > exact else 0.0
 
 
 @kernel
@@ -193,14 +194,7 @@ def _gram_row(s: _Fit, candidate: int, row: Floats) -> None:
             row[i] = _share_of_both(s.holds, candidate, i)
         return
     joint_chances(row, candidate, s.members, s.chances, s.starts, s.holders)
-    own, own_or, chances, ors = s.chances[candidate], s.ors[candidate], s.chances, s.ors
-    for i in range(len(row)):
-        # An OR fails when all of its players are absent, which an AND that shares one rules out.
-        apart = row[i] if row[i] == own * chances[i] else 0.0
-        if own_or:
-            row[i] = 1 - own - chances[i] + row[i] if ors[i] else chances[i] - apart
-        elif ors[i]:
-            row[i] = own - apart
+    allow_for_ors(row, candidate, s.ors, s.chances)
 
 
 @kernel

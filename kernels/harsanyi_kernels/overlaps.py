@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harsanyi_kernels.jit import Floats, Int32s, Ints, inner, kernel
+from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, brief, inner, kernel
 
 
 @kernel
@@ -48,3 +48,35 @@ def joint_chances(
             break
         for holder in range(starts[player], starts[player + 1]):
             row[np.uint32(holders[np.uint64(holder)])] *= 2.0
+
+
+@inner
+def allow_for_ors(row: Floats, candidate: int, ors: Bools, chances: Floats) -> None:
+    """Turn the result of `joint_chances` into the chance that two patterns of either kind apply together."""
+    own, own_or = chances[candidate], ors[candidate]
+    for i in range(len(row)):
+        # An OR fails when all of its players are absent, which an AND that shares one rules out.
+        apart = row[i] if row[i] == own * chances[i] else 0.0
+        if own_or:
+            row[i] = 1 - own - chances[i] + row[i] if ors[i] else chances[i] - apart
+        elif ors[i]:
+            row[i] = own - apart
+
+
+@brief
+def fidelities(
+    members: Int32s, ors: Bools, weights: Floats, correlations: Floats, energy: float, variance: float
+) -> Floats:
+    """Entry k is 1 − E(u − g)² / Var u for the graph g of the first k patterns. correlations[S] is E[u · 1_S]."""
+    chances, starts, holders = index_players(members)
+    curve, row, error = np.empty(len(weights) + 1), np.empty(len(weights)), energy
+    curve[0] = 1 - error / variance
+    for pattern in range(len(weights)):
+        joint_chances(row, pattern, members, chances, starts, holders)
+        allow_for_ors(row, pattern, ors, chances)
+        overlap = weights[pattern] * row[pattern]
+        for earlier in range(pattern):
+            overlap += 2 * weights[earlier] * row[earlier]
+        error += weights[pattern] * (overlap - 2 * correlations[pattern])
+        curve[pattern + 1] = min(1 - error / variance, 1.0)
+    return curve

@@ -11,8 +11,18 @@ from harsanyi_server.engine.opening import open_model
 from harsanyi_server.engine.setup.config import store_baseline
 from harsanyi_server.engine.setup.drafting import Declarations
 from harsanyi_server.engine.setup.initialise import initialise
+from harsanyi_server.engine.workers import cores
 
-__all__ = ["Declarations", "Explainer", "initialise", "open_model", "replay", "service", "store_baseline"]
+__all__ = [
+    "Declarations",
+    "Explainer",
+    "cores",
+    "initialise",
+    "open_model",
+    "replay",
+    "service",
+    "store_baseline",
+]
 
 
 def service() -> tuple[Any, Any]:

@@ -48,7 +48,6 @@ def test_embedded_and_remote_messages_are_equal(repository, client):
     embedded = (
         harsanyi.load(repository / "diabetes" / "model.onnx").explain(PATIENTS.iloc[0], **options).message
     )
-    embedded.model.name = "diabetes"
     assert embedded == remote
 
 

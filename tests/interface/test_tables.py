@@ -3,10 +3,15 @@ import pandas as pd
 import pytest
 
 import harsanyi
-from harsanyi.tables.files import read_csv
+from harsanyi.tables.table import read_table
 from support import models
 
 CLEAN = "age,city,rate\n39,Zürich,0.25\n50,,-1.5\n"
+
+
+def read_csv(path):
+    table = read_table(path)
+    return table.names, table.columns
 
 
 @pytest.mark.parametrize(
@@ -91,3 +96,9 @@ def test_codes_are_never_guessed(tmp_path, values):
         harsanyi.load(path, reference=reference)
     model = harsanyi.load(path, reference=reference, categories={"level": list(values)})
     assert [e.value for e in model.explain_many(reference)] == [0, 1]
+
+
+def test_a_first_line_that_may_be_a_row_or_a_header_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("0,1,2\n3,4,5\n")
+    with pytest.raises(harsanyi.InputError, match="may be a row"):
+        read_csv(tmp_path / "a.csv")

@@ -7,9 +7,21 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from harsanyi.cli import admin, compare, explain, health, init, learn_baseline, models, serve, verify
+from harsanyi.cli import (
+    admin,
+    batch,
+    compare,
+    explain,
+    health,
+    init,
+    learn_baseline,
+    models,
+    serve,
+    summary,
+    verify,
+)
 from harsanyi.errors import HarsanyiError
-from harsanyi.results.text import safe
+from harsanyi.results.wording import safe
 
 
 class _Version(argparse.Action):
@@ -26,7 +38,19 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (explain, init, serve, models, learn_baseline, compare, verify, admin, health):
+    for module in (
+        explain,
+        batch,
+        summary,
+        init,
+        serve,
+        models,
+        learn_baseline,
+        compare,
+        verify,
+        admin,
+        health,
+    ):
         name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(
             name, help=str(module.__doc__).partition(". ")[0], description=module.__doc__

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from harsanyi.cli import connecting
-from harsanyi.results.text import safe
+from harsanyi.results.wording import safe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

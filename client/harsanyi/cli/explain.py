@@ -1,15 +1,13 @@
 """Explain one row of a file, or a text."""
 
 import argparse
-import json
-import os.path
+import sys
 from pathlib import Path
 
 from harsanyi.cli import options as flags
 from harsanyi.cli import sources
 from harsanyi.cli.progress import progress_bar
-from harsanyi.errors import SettingsError
-from harsanyi.results import text
+from harsanyi.drawing import formats
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--row", type=int, default=0, metavar="N", help="the row, counted from 0 (default: 0)"
     )
     parser.add_argument(
-        "--format", choices=("text", "json"), help="default: json for a .json output, else text"
+        "--format", choices=("text", "json"), help="default: by the suffix of --output, else text"
     )
-    parser.add_argument("--output", type=Path, metavar="FILE", help="write here in place of the terminal")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="a .html, .svg, .png, .dot, .json or .txt file"
+    )
     flags.add_reasons(parser)
     sources.add_source(parser)
     flags.add_settings(parser)
@@ -29,18 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output = arguments.output
-    inputs = (arguments.model, arguments.data, arguments.reference, arguments.baseline, arguments.background)
-    if output and any(path and os.path.realpath(path) == os.path.realpath(output) for path in inputs):
-        raise SettingsError(f"--output {output} would overwrite an input. Choose another name.")
+    sources.check_output(output, arguments)
+    kind = arguments.format or (formats.kind_of(output) if output else "text")
     model, options = sources.open_model(arguments, arguments.model)
     (row,) = sources.read_sample(arguments, model)[1]
     with progress_bar("evaluations") as progress:
         explanation = model.explain(row, progress=progress, **options)
-    reasons = explanation.reasons(arguments.reasons, arguments.direction)
-    as_json = arguments.format == "json" or (not arguments.format and output and output.suffix == ".json")
-    with sources.output_to(output) as stream:
-        if as_json:
-            extra = {"reasons": [reason._asdict() for reason in reasons]} if arguments.reasons else {}
-            print(json.dumps(explanation.to_dict() | extra), file=stream)
-        else:
-            print(text.render(explanation, reasons), file=stream)
+    content = formats.render(explanation, kind, explanation.reasons(arguments.reasons, arguments.direction))
+    if output:
+        formats.write(output, content)
+    else:
+        sys.stdout.write(content.decode())

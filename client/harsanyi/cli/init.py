@@ -6,7 +6,8 @@ from pathlib import Path
 from harsanyi._embedded import server_package
 from harsanyi.cli import options as flags
 from harsanyi.errors import SettingsError
-from harsanyi.results.text import aligned, safe
+from harsanyi.results.text import aligned
+from harsanyi.results.wording import safe
 from harsanyi.tables.table import to_table
 from harsanyi.wire.cells import as_text
 from harsanyi.wire.settings import to_settings

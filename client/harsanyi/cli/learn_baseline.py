@@ -9,7 +9,8 @@ from harsanyi.cli import options as flags
 from harsanyi.cli import sources
 from harsanyi.cli.progress import progress_bar
 from harsanyi.errors import SettingsError
-from harsanyi.results.text import aligned, safe
+from harsanyi.results.text import aligned
+from harsanyi.results.wording import safe
 from harsanyi.wire.cells import as_text, is_missing
 
 

@@ -9,7 +9,8 @@ from google.protobuf import json_format
 
 import harsanyi
 from harsanyi.cli import connecting
-from harsanyi.results.text import aligned, safe
+from harsanyi.results.text import aligned
+from harsanyi.results.wording import safe
 from harsanyi.v1.model_pb2 import ColumnType
 from harsanyi.wire.names import listed
 from harsanyi.wire.settings import word

@@ -1,33 +1,29 @@
 """Getting a command's model, options and rows, the same way for a file and a server."""
 
 import argparse
-import contextlib
 import logging
+import math
 import os.path
-import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
 import harsanyi
 from harsanyi.cli import connecting
 from harsanyi.cli import options as flags
-from harsanyi.errors import InputError, SettingsError, SetupError
-from harsanyi.tables.files import read_array, read_lines
-from harsanyi.tables.reference import align, summarise
-from harsanyi.tables.table import Table, to_table
+from harsanyi.errors import InputError, SettingsError
+from harsanyi.tables.files import SUFFIXES, read_array
+from harsanyi.tables.reference import align, fit_to, summarise
+from harsanyi.tables.table import Table, read_table, to_table
 from harsanyi.v1.settings_pb2 import STATISTIC_MEAN
 from harsanyi.wire.cells import as_number
-from harsanyi.wire.names import Names
 from harsanyi.wire.rows import from_cells
 
 log = logging.getLogger("harsanyi")
 
 DATA_HELP = "a file of rows, or for a text model the text itself"
 MODEL_HELP = "an ONNX file, or with --server NAME[:VERSION]"
-_SUFFIXES = (".csv", ".tsv", ".txt", ".npy", ".parquet", ".jsonl")
 _STATISTICS = ("median", "mean")
 
 
@@ -35,6 +31,14 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     connecting.add_connection(parser)
     flags.add_reference(parser)
     flags.add_device(parser)
+
+
+def check_output(output: Path | None, arguments: argparse.Namespace) -> None:
+    inputs = (
+        getattr(arguments, name, None) for name in ("model", "data", "reference", "baseline", "background")
+    )
+    if output and any(path and os.path.realpath(path) == os.path.realpath(output) for path in inputs):
+        raise SettingsError(f"{output} would overwrite an input. Choose another name.")
 
 
 def open_model(arguments: argparse.Namespace, name: str) -> tuple[harsanyi.Model, dict[str, Any]]:
@@ -64,25 +68,17 @@ def _baseline(given: str, model: harsanyi.Model, drop: list[str]) -> Any:
     return next(iter(rows))
 
 
-def read_rows(given: str | Path, model: harsanyi.Model, drop: list[str]) -> Table | np.ndarray:
+def read_rows(
+    given: str | Path, model: harsanyi.Model, drop: list[str], enough: float = math.inf
+) -> Table | np.ndarray:
     """A file may hold more columns than the model takes, if the model's have names."""
     path = Path(given)
-    if model.description.text and path.suffix.lower() not in _SUFFIXES and not os.path.isfile(given):  # noqa: PTH113 (a text may be too long for a path)
+    if model.description.text and path.suffix.lower() not in SUFFIXES and not os.path.isfile(given):  # noqa: PTH113 (a text may be too long for a path)
         return np.array([str(given)], object)
     if path.suffix.lower() == ".npy":
         array = read_array(path)
         return array if array.ndim > len(model.description.inputs[0].shape) else array[None]
-    table = (
-        Table([], [read_lines(path)])
-        if model.description.text and path.suffix.lower() == ".txt"
-        else to_table(path)
-    )
-    names = Names(table.names)
-    unwanted = [name for name in (*drop, *model.description.ignored) if names.find(name) is not None]
-    try:
-        return align(table.drop(unwanted), model.description)
-    except InputError as error:
-        raise InputError(f"In {path}: {error}") from None
+    return fit_to(read_table(path, enough, model.description.text), model.description, drop, f"In {path}: ")
 
 
 def add_sample(parser: argparse.ArgumentParser, rows: int) -> None:
@@ -96,7 +92,8 @@ def add_sample(parser: argparse.ArgumentParser, rows: int) -> None:
 
 def read_sample(arguments: argparse.Namespace, model: harsanyi.Model) -> tuple[list[int], Table | np.ndarray]:
     """The rows that `add_sample`'s flags ask for, and their numbers."""
-    table = read_rows(arguments.data, model, flags.dropped(arguments))
+    enough = arguments.row + 1 if arguments.row is not None and arguments.row >= 0 else math.inf
+    table = read_rows(arguments.data, model, flags.dropped(arguments), enough)
     if arguments.row is None:
         drawn = np.random.default_rng(abs(arguments.seed or 0)).permutation(len(table))
         numbers = sorted(drawn[: max(arguments.rows, 0)].tolist())
@@ -111,18 +108,6 @@ def spreads(arguments: argparse.Namespace, model: harsanyi.Model) -> list[float 
     """The standard deviation of each column of the reference data."""
     table = to_table(read_rows(arguments.reference, model, flags.dropped(arguments)))
     return [summary.sd for summary in summarise(table, model.description.columns)[0]]
-
-
-@contextlib.contextmanager
-def output_to(path: Path | None) -> Iterator[TextIO]:
-    if path is None:
-        yield sys.stdout
-        return
-    try:
-        with path.open("w", encoding="utf-8") as stream:
-            yield stream
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _with_reference(options: dict[str, Any], model: harsanyi.Model, reference: Table) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def to_document(e: "Explanation") -> dict[str, Any]:
             "shapley": list(message.shapley),
             "shapley_errors": None if e.exact else list(message.shapley_errors),
             "spans": e.spans,
+            "fidelities": list(message.fidelities),
             "target_index": message.target_index,
             "target_count": message.target_count,
             "column_players": list(message.column_players),
@@ -106,6 +107,7 @@ def _message(document: Mapping[str, Any]) -> pb.Explanation:
     same = (
         *_SHARED_FIELDS,
         "shapley",
+        "fidelities",
         "target_index",
         "target_count",
         "column_players",
@@ -156,6 +158,7 @@ def _check(message: pb.Explanation) -> None:
     coalitions = [list(pattern.players) for pattern in message.patterns]
     faults = {
         "its Shapley values do not match its players": len(message.shapley) != len(players),
+        "its fidelities do not match its patterns": len(message.fidelities) != len(coalitions) + 1,
         "a pattern has unknown players": any(
             not c or c != sorted(set(c)) or c[-1] not in players for c in coalitions
         ),

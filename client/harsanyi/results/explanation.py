@@ -3,12 +3,13 @@
 import functools
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from harsanyi.errors import InputError, SettingsError
-from harsanyi.results import documents, text
+from harsanyi.results import conversions, documents, text
 from harsanyi.results.dividends import Dividends
 from harsanyi.results.graph import Graph, read_graph
 from harsanyi.results.parts import Metrics, ModelInfo, Pattern, Reason, model_info
@@ -111,6 +112,11 @@ class Explanation:
     def fidelity(self) -> float:
         """R² of the graph against the model over all coalitions."""
         return self.message.fidelity
+
+    @property
+    def fidelities(self) -> list[float]:
+        """Entry k is the fidelity of the first k patterns alone."""
+        return list(self.message.fidelities)
 
     @property
     def fidelity_error(self) -> float | None:
@@ -239,6 +245,29 @@ class Explanation:
 
     def to_networkx(self) -> "networkx.DiGraph[int]":
         return self.graph.to_networkx()
+
+    def to_frame(self) -> Any:
+        """The patterns as a pandas DataFrame."""
+        return conversions.to_frame(self)
+
+    def to_shap(self) -> Any:
+        """The Shapley values as a `shap.Explanation`."""
+        return conversions.to_shap(self)
+
+    def to_shapiq(self, index: str | None = None) -> Any:
+        """A `shapiq.InteractionValues`: of an index that was asked for, else the dividends, else the Shapley values."""
+        return conversions.to_shapiq(self, index)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write .svg, .png, .dot, .html, .json or .txt, by the file's suffix."""
+        from harsanyi.drawing import formats
+
+        formats.save(self, Path(path))
+
+    def _repr_html_(self) -> str | None:
+        from harsanyi.drawing import formats
+
+        return formats.for_notebook(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, under the names of these fields."""

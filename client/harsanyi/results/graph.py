@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from harsanyi.errors import SetupError
+from harsanyi._extras import require
 from harsanyi.v1 import explanation_pb2 as pb
 from harsanyi.wire.settings import word
 
@@ -40,11 +40,7 @@ class Graph(NamedTuple):
 
     def to_networkx(self) -> "networkx.DiGraph[int]":
         """Nodes by id, with their fields as attributes, and edges from parent to child."""
-        try:
-            import networkx
-        except ModuleNotFoundError:
-            raise SetupError("to_networkx needs networkx. Install it with `pip install networkx`.") from None
-        graph: networkx.DiGraph[int] = networkx.DiGraph()
+        graph: networkx.DiGraph[int] = require("networkx", "to_networkx").DiGraph()
         graph.add_nodes_from((node.id, node._asdict()) for node in self.nodes)
         graph.add_edges_from(self.edges)
         return graph

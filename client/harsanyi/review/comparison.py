@@ -9,7 +9,8 @@ import numpy as np
 from harsanyi._model import Model, Options
 from harsanyi.errors import InputError
 from harsanyi.results.explanation import Explanation
-from harsanyi.results.text import aligned, safe
+from harsanyi.results.text import aligned
+from harsanyi.results.wording import safe
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.wire.rows import each_row
 

@@ -11,7 +11,8 @@ from harsanyi._embedded import server_package
 from harsanyi.errors import SettingsError
 from harsanyi.results.documents import read_document
 from harsanyi.results.explanation import Explanation
-from harsanyi.results.text import aligned, safe
+from harsanyi.results.text import aligned
+from harsanyi.results.wording import safe
 
 TOLERANCE = 1e-4
 # Rounding grows with a dividend's order, and from this one on it can pass the default tolerance.
@@ -112,7 +113,10 @@ def _gaps(saved: Explanation, replayed: Explanation) -> Iterator[tuple[str, floa
     yield "the patterns' dividends", gap(known)
     longest = max((len(pattern.players) for pattern in saved.patterns), default=0)
     yield "the residual", gap([(saved.residual, replayed.residual, longest)])
-    yield "the fidelity", gap([(saved.fidelity, replayed.fidelity, 0)], max(1.0, abs(saved.fidelity)))
+    curves = itertools.zip_longest(
+        [saved.fidelity, *saved.fidelities], [replayed.fidelity, *replayed.fidelities]
+    )
+    yield "the fidelity", gap(((a, b, 0) for a, b in curves), max(1.0, *map(abs, saved.fidelities)))
     if saved.metrics and replayed.metrics:
         pairs = [(a, b, 0) for a, b in zip(saved.metrics, replayed.metrics, strict=True)]
         yield "the metrics", gap(pairs, max(1.0, saved.metrics.non_objectiveness or 0))

@@ -52,6 +52,15 @@ def align(table: Table, model: pb.ModelDescription) -> Table:
     return table
 
 
+def fit_to(table: Table, model: pb.ModelDescription, drop: Sequence[str], place: str = "") -> Table:
+    """`align`, without the columns that the caller drops or the model ignores."""
+    names = Names(table.names)
+    try:
+        return align(table.drop([n for n in (*drop, *model.ignored) if names.find(n) is not None]), model)
+    except InputError as error:
+        raise InputError(f"{place}{error}") from None
+
+
 def summarise(table: Table, columns: Sequence[pb.Column]) -> tuple[list[Summary], dict[str, list[int]]]:
     """A summary of each column of an aligned table, and its one-hot groups by name."""
     names = table.names or [column.name for column in columns]

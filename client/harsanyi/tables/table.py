@@ -1,5 +1,6 @@
 """Rows held by column."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from harsanyi.errors import InputError
-from harsanyi.tables.files import read_array, read_csv
+from harsanyi.tables.files import read_array, read_chunks
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.wire.cells import is_missing
 from harsanyi.wire.names import Names, choices, quoted
@@ -54,13 +55,13 @@ class Table:
 
 
 def to_table(data: Any) -> Table:
-    """From a CSV file's path, a DataFrame, an array, a dict of columns or a list of rows."""
+    """From a file's path, a DataFrame, an array, a dict of columns or a list of rows."""
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".npy":
         table = Table([], _split(read_array(Path(data))))
     elif isinstance(data, str | os.PathLike):
-        table = Table(*read_csv(data))
+        table = read_table(Path(data))
     elif is_frame(data):
         series = {i: data.iloc[:, i] for i in range(data.shape[1])}
         declared = {str(s.name): list(s.cat.categories) for s in series.values() if hasattr(s, "cat")}
@@ -76,6 +77,23 @@ def to_table(data: Any) -> Table:
     if len({len(column) for column in table.columns}) > 1:
         raise InputError("The data's columns differ in length.")
     return table
+
+
+def read_table(path: Path, enough: float = math.inf, texts: bool = False) -> Table:
+    """A file's rows, or at least the first `enough` of them."""
+    chunks, rows = [], 0
+    for chunk in read_chunks(path, texts):
+        for row, fault in chunk.faults.items():
+            if rows + row < enough:
+                raise InputError(fault)
+        chunks.append(chunk)
+        if (rows := rows + len(chunk.columns[0]) if chunk.columns else 0) >= enough:
+            break
+    if not rows:
+        raise InputError(f"{path} has no rows.")
+    return Table(
+        chunks[0].names, [np.concatenate(parts) for parts in zip(*(c.columns for c in chunks), strict=True)]
+    )
 
 
 def element_names(tensor: str, shape: Sequence[int]) -> list[str]:

@@ -18,7 +18,7 @@ from harsanyi.v1 import row_pb2 as harsanyi_dot_v1_dot_row__pb2
 from harsanyi.v1 import settings_pb2 as harsanyi_dot_v1_dot_settings__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dharsanyi/v1/explanation.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17harsanyi/v1/model.proto\x1a\x15harsanyi/v1/row.proto\x1a\x1aharsanyi/v1/settings.proto\"\xad\x08\n\x0b\x45xplanation\x12\r\n\x05value\x18\x01 \x01(\x01\x12\x12\n\nbase_value\x18\x02 \x01(\x01\x12\x10\n\x08residual\x18\x03 \x01(\x01\x12\x0f\n\x07players\x18\x04 \x03(\t\x12\x0f\n\x07shapley\x18\x05 \x03(\x01\x12&\n\x08patterns\x18\x06 \x03(\x0b\x32\x14.harsanyi.v1.Pattern\x12!\n\x05graph\x18\x07 \x01(\x0b\x32\x12.harsanyi.v1.Graph\x12\x10\n\x08\x66idelity\x18\x08 \x01(\x01\x12\x1b\n\x0e\x66idelity_error\x18\t \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x64ummies\x18\n \x03(\r\x12)\n\tdividends\x18\x0b \x01(\x0b\x32\x16.harsanyi.v1.Dividends\x12%\n\x07metrics\x18\x0c \x01(\x0b\x32\x14.harsanyi.v1.Metrics\x12\r\n\x05\x65xact\x18\r \x01(\x08\x12#\n\x06method\x18\x0e \x01(\x0e\x32\x13.harsanyi.v1.Method\x12\x13\n\x0b\x65valuations\x18\x0f \x01(\x04\x12&\n\x06target\x18\x10 \x01(\x0b\x32\x16.google.protobuf.Value\x12!\n\x05scale\x18\x11 \x01(\x0e\x32\x12.harsanyi.v1.Scale\x12%\n\x05model\x18\x12 \x01(\x0b\x32\x16.harsanyi.v1.ModelInfo\x12\x1f\n\x05input\x18\x13 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\x0f\n\x07\x63olumns\x18\x14 \x03(\t\x12\x16\n\x0e\x63olumn_players\x18\x15 \x03(\x11\x12)\n\ncategories\x18\x16 \x03(\x0b\x32\x15.harsanyi.v1.Category\x12\'\n\x08settings\x18\x17 \x01(\x0b\x32\x15.harsanyi.v1.Settings\x12\x38\n\x08versions\x18\x18 \x03(\x0b\x32&.harsanyi.v1.Explanation.VersionsEntry\x12\x36\n\x07indices\x18\x19 \x03(\x0b\x32%.harsanyi.v1.Explanation.IndicesEntry\x12-\n\x0creason_codes\x18\x1a \x03(\x0b\x32\x17.harsanyi.v1.ReasonCode\x12\x14\n\x0ctarget_index\x18\x1b \x01(\r\x12\x14\n\x0ctarget_count\x18\x1c \x01(\r\x12\x16\n\x0eshapley_errors\x18\x1d \x03(\x01\x12 \n\x05spans\x18\x1e \x03(\x0b\x32\x11.harsanyi.v1.Span\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x46\n\x0cIndicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.harsanyi.v1.Dividends:\x02\x38\x01\x42\x11\n\x0f_fidelity_error\"8\n\nReasonCode\x12\x0e\n\x06player\x18\x01 \x01(\r\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"v\n\x07Pattern\x12\x0f\n\x07players\x18\x01 \x03(\r\x12&\n\x04kind\x18\x02 \x01(\x0e\x32\x18.harsanyi.v1.PatternKind\x12\x0e\n\x06weight\x18\x03 \x01(\x01\x12\x15\n\x08\x64ividend\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_dividend\"K\n\x05Graph\x12 \n\x05nodes\x18\x01 \x03(\x0b\x32\x11.harsanyi.v1.Node\x12 \n\x05\x65\x64ges\x18\x02 \x03(\x0b\x32\x11.harsanyi.v1.Edge\"g\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\r\x12#\n\x04kind\x18\x02 \x01(\x0e\x32\x15.harsanyi.v1.NodeKind\x12\x10\n\x06player\x18\x03 \x01(\rH\x00\x12\x11\n\x07pattern\x18\x04 \x01(\rH\x00\x42\t\n\x07subject\"%\n\x04\x45\x64ge\x12\x0e\n\x06parent\x18\x01 \x01(\r\x12\r\n\x05\x63hild\x18\x02 \x01(\r\"\x92\x01\n\tDividends\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12*\n\tpower_set\x18\x02 \x01(\x0b\x32\x15.harsanyi.v1.PowerSetH\x00\x12,\n\x06listed\x18\x03 \x01(\x0b\x32\x1a.harsanyi.v1.CoalitionListH\x00\x12\r\n\x05noise\x18\x04 \x03(\x01\x42\x0c\n\ncoalitions\"\x1b\n\x08PowerSet\x12\x0f\n\x07players\x18\x01 \x03(\r\"/\n\rCoalitionList\x12\r\n\x05sizes\x18\x01 \x01(\x0c\x12\x0f\n\x07players\x18\x02 \x01(\x0c\"\xb5\x01\n\x07Metrics\x12\x10\n\x03r_k\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03q_k\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x11non_objectiveness\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12$\n\x17non_objectiveness_error\x18\x04 \x01(\x01H\x03\x88\x01\x01\x42\x06\n\x04_r_kB\x06\n\x04_q_kB\x14\n\x12_non_objectivenessB\x1a\n\x18_non_objectiveness_error*V\n\x0bPatternKind\x12\x1c\n\x18PATTERN_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10PATTERN_KIND_AND\x10\x01\x12\x13\n\x0fPATTERN_KIND_OR\x10\x02*\x95\x01\n\x08NodeKind\x12\x19\n\x15NODE_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eNODE_KIND_LEAF\x10\x01\x12\x17\n\x13NODE_KIND_COALITION\x10\x02\x12\x15\n\x11NODE_KIND_PATTERN\x10\x03\x12\x16\n\x12NODE_KIND_RESIDUAL\x10\x04\x12\x12\n\x0eNODE_KIND_ROOT\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dharsanyi/v1/explanation.proto\x12\x0bharsanyi.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17harsanyi/v1/model.proto\x1a\x15harsanyi/v1/row.proto\x1a\x1aharsanyi/v1/settings.proto\"\xc1\x08\n\x0b\x45xplanation\x12\r\n\x05value\x18\x01 \x01(\x01\x12\x12\n\nbase_value\x18\x02 \x01(\x01\x12\x10\n\x08residual\x18\x03 \x01(\x01\x12\x0f\n\x07players\x18\x04 \x03(\t\x12\x0f\n\x07shapley\x18\x05 \x03(\x01\x12&\n\x08patterns\x18\x06 \x03(\x0b\x32\x14.harsanyi.v1.Pattern\x12!\n\x05graph\x18\x07 \x01(\x0b\x32\x12.harsanyi.v1.Graph\x12\x10\n\x08\x66idelity\x18\x08 \x01(\x01\x12\x1b\n\x0e\x66idelity_error\x18\t \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x64ummies\x18\n \x03(\r\x12)\n\tdividends\x18\x0b \x01(\x0b\x32\x16.harsanyi.v1.Dividends\x12%\n\x07metrics\x18\x0c \x01(\x0b\x32\x14.harsanyi.v1.Metrics\x12\r\n\x05\x65xact\x18\r \x01(\x08\x12#\n\x06method\x18\x0e \x01(\x0e\x32\x13.harsanyi.v1.Method\x12\x13\n\x0b\x65valuations\x18\x0f \x01(\x04\x12&\n\x06target\x18\x10 \x01(\x0b\x32\x16.google.protobuf.Value\x12!\n\x05scale\x18\x11 \x01(\x0e\x32\x12.harsanyi.v1.Scale\x12%\n\x05model\x18\x12 \x01(\x0b\x32\x16.harsanyi.v1.ModelInfo\x12\x1f\n\x05input\x18\x13 \x01(\x0b\x32\x10.harsanyi.v1.Row\x12\x0f\n\x07\x63olumns\x18\x14 \x03(\t\x12\x16\n\x0e\x63olumn_players\x18\x15 \x03(\x11\x12)\n\ncategories\x18\x16 \x03(\x0b\x32\x15.harsanyi.v1.Category\x12\'\n\x08settings\x18\x17 \x01(\x0b\x32\x15.harsanyi.v1.Settings\x12\x38\n\x08versions\x18\x18 \x03(\x0b\x32&.harsanyi.v1.Explanation.VersionsEntry\x12\x36\n\x07indices\x18\x19 \x03(\x0b\x32%.harsanyi.v1.Explanation.IndicesEntry\x12-\n\x0creason_codes\x18\x1a \x03(\x0b\x32\x17.harsanyi.v1.ReasonCode\x12\x14\n\x0ctarget_index\x18\x1b \x01(\r\x12\x14\n\x0ctarget_count\x18\x1c \x01(\r\x12\x16\n\x0eshapley_errors\x18\x1d \x03(\x01\x12 \n\x05spans\x18\x1e \x03(\x0b\x32\x11.harsanyi.v1.Span\x12\x12\n\nfidelities\x18\x1f \x03(\x01\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x46\n\x0cIndicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.harsanyi.v1.Dividends:\x02\x38\x01\x42\x11\n\x0f_fidelity_error\"8\n\nReasonCode\x12\x0e\n\x06player\x18\x01 \x01(\r\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"v\n\x07Pattern\x12\x0f\n\x07players\x18\x01 \x03(\r\x12&\n\x04kind\x18\x02 \x01(\x0e\x32\x18.harsanyi.v1.PatternKind\x12\x0e\n\x06weight\x18\x03 \x01(\x01\x12\x15\n\x08\x64ividend\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_dividend\"K\n\x05Graph\x12 \n\x05nodes\x18\x01 \x03(\x0b\x32\x11.harsanyi.v1.Node\x12 \n\x05\x65\x64ges\x18\x02 \x03(\x0b\x32\x11.harsanyi.v1.Edge\"g\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\r\x12#\n\x04kind\x18\x02 \x01(\x0e\x32\x15.harsanyi.v1.NodeKind\x12\x10\n\x06player\x18\x03 \x01(\rH\x00\x12\x11\n\x07pattern\x18\x04 \x01(\rH\x00\x42\t\n\x07subject\"%\n\x04\x45\x64ge\x12\x0e\n\x06parent\x18\x01 \x01(\r\x12\r\n\x05\x63hild\x18\x02 \x01(\r\"\x92\x01\n\tDividends\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12*\n\tpower_set\x18\x02 \x01(\x0b\x32\x15.harsanyi.v1.PowerSetH\x00\x12,\n\x06listed\x18\x03 \x01(\x0b\x32\x1a.harsanyi.v1.CoalitionListH\x00\x12\r\n\x05noise\x18\x04 \x03(\x01\x42\x0c\n\ncoalitions\"\x1b\n\x08PowerSet\x12\x0f\n\x07players\x18\x01 \x03(\r\"/\n\rCoalitionList\x12\r\n\x05sizes\x18\x01 \x01(\x0c\x12\x0f\n\x07players\x18\x02 \x01(\x0c\"\xb5\x01\n\x07Metrics\x12\x10\n\x03r_k\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03q_k\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x11non_objectiveness\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12$\n\x17non_objectiveness_error\x18\x04 \x01(\x01H\x03\x88\x01\x01\x42\x06\n\x04_r_kB\x06\n\x04_q_kB\x14\n\x12_non_objectivenessB\x1a\n\x18_non_objectiveness_error*V\n\x0bPatternKind\x12\x1c\n\x18PATTERN_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10PATTERN_KIND_AND\x10\x01\x12\x13\n\x0fPATTERN_KIND_OR\x10\x02*\x95\x01\n\x08NodeKind\x12\x19\n\x15NODE_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eNODE_KIND_LEAF\x10\x01\x12\x17\n\x13NODE_KIND_COALITION\x10\x02\x12\x15\n\x11NODE_KIND_PATTERN\x10\x03\x12\x16\n\x12NODE_KIND_RESIDUAL\x10\x04\x12\x12\n\x0eNODE_KIND_ROOT\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -29,32 +29,32 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_EXPLANATION_VERSIONSENTRY']._serialized_options = b'8\001'
   _globals['_EXPLANATION_INDICESENTRY']._options = None
   _globals['_EXPLANATION_INDICESENTRY']._serialized_options = b'8\001'
-  _globals['_PATTERNKIND']._serialized_start=2034
-  _globals['_PATTERNKIND']._serialized_end=2120
-  _globals['_NODEKIND']._serialized_start=2123
-  _globals['_NODEKIND']._serialized_end=2272
+  _globals['_PATTERNKIND']._serialized_start=2054
+  _globals['_PATTERNKIND']._serialized_end=2140
+  _globals['_NODEKIND']._serialized_start=2143
+  _globals['_NODEKIND']._serialized_end=2292
   _globals['_EXPLANATION']._serialized_start=153
-  _globals['_EXPLANATION']._serialized_end=1222
-  _globals['_EXPLANATION_VERSIONSENTRY']._serialized_start=1084
-  _globals['_EXPLANATION_VERSIONSENTRY']._serialized_end=1131
-  _globals['_EXPLANATION_INDICESENTRY']._serialized_start=1133
-  _globals['_EXPLANATION_INDICESENTRY']._serialized_end=1203
-  _globals['_REASONCODE']._serialized_start=1224
-  _globals['_REASONCODE']._serialized_end=1280
-  _globals['_PATTERN']._serialized_start=1282
-  _globals['_PATTERN']._serialized_end=1400
-  _globals['_GRAPH']._serialized_start=1402
-  _globals['_GRAPH']._serialized_end=1477
-  _globals['_NODE']._serialized_start=1479
-  _globals['_NODE']._serialized_end=1582
-  _globals['_EDGE']._serialized_start=1584
-  _globals['_EDGE']._serialized_end=1621
-  _globals['_DIVIDENDS']._serialized_start=1624
-  _globals['_DIVIDENDS']._serialized_end=1770
-  _globals['_POWERSET']._serialized_start=1772
-  _globals['_POWERSET']._serialized_end=1799
-  _globals['_COALITIONLIST']._serialized_start=1801
-  _globals['_COALITIONLIST']._serialized_end=1848
-  _globals['_METRICS']._serialized_start=1851
-  _globals['_METRICS']._serialized_end=2032
+  _globals['_EXPLANATION']._serialized_end=1242
+  _globals['_EXPLANATION_VERSIONSENTRY']._serialized_start=1104
+  _globals['_EXPLANATION_VERSIONSENTRY']._serialized_end=1151
+  _globals['_EXPLANATION_INDICESENTRY']._serialized_start=1153
+  _globals['_EXPLANATION_INDICESENTRY']._serialized_end=1223
+  _globals['_REASONCODE']._serialized_start=1244
+  _globals['_REASONCODE']._serialized_end=1300
+  _globals['_PATTERN']._serialized_start=1302
+  _globals['_PATTERN']._serialized_end=1420
+  _globals['_GRAPH']._serialized_start=1422
+  _globals['_GRAPH']._serialized_end=1497
+  _globals['_NODE']._serialized_start=1499
+  _globals['_NODE']._serialized_end=1602
+  _globals['_EDGE']._serialized_start=1604
+  _globals['_EDGE']._serialized_end=1641
+  _globals['_DIVIDENDS']._serialized_start=1644
+  _globals['_DIVIDENDS']._serialized_end=1790
+  _globals['_POWERSET']._serialized_start=1792
+  _globals['_POWERSET']._serialized_end=1819
+  _globals['_COALITIONLIST']._serialized_start=1821
+  _globals['_COALITIONLIST']._serialized_end=1868
+  _globals['_METRICS']._serialized_start=1871
+  _globals['_METRICS']._serialized_end=2052
 # @@protoc_insertion_point(module_scope)

@@ -35,7 +35,7 @@ NODE_KIND_RESIDUAL: NodeKind
 NODE_KIND_ROOT: NodeKind
 
 class Explanation(_message.Message):
-    __slots__ = ("value", "base_value", "residual", "players", "shapley", "patterns", "graph", "fidelity", "fidelity_error", "dummies", "dividends", "metrics", "exact", "method", "evaluations", "target", "scale", "model", "input", "columns", "column_players", "categories", "settings", "versions", "indices", "reason_codes", "target_index", "target_count", "shapley_errors", "spans")
+    __slots__ = ("value", "base_value", "residual", "players", "shapley", "patterns", "graph", "fidelity", "fidelity_error", "dummies", "dividends", "metrics", "exact", "method", "evaluations", "target", "scale", "model", "input", "columns", "column_players", "categories", "settings", "versions", "indices", "reason_codes", "target_index", "target_count", "shapley_errors", "spans", "fidelities")
     class VersionsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -80,6 +80,7 @@ class Explanation(_message.Message):
     TARGET_COUNT_FIELD_NUMBER: _ClassVar[int]
     SHAPLEY_ERRORS_FIELD_NUMBER: _ClassVar[int]
     SPANS_FIELD_NUMBER: _ClassVar[int]
+    FIDELITIES_FIELD_NUMBER: _ClassVar[int]
     value: float
     base_value: float
     residual: float
@@ -110,7 +111,8 @@ class Explanation(_message.Message):
     target_count: int
     shapley_errors: _containers.RepeatedScalarFieldContainer[float]
     spans: _containers.RepeatedCompositeFieldContainer[_row_pb2.Span]
-    def __init__(self, value: _Optional[float] = ..., base_value: _Optional[float] = ..., residual: _Optional[float] = ..., players: _Optional[_Iterable[str]] = ..., shapley: _Optional[_Iterable[float]] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., graph: _Optional[_Union[Graph, _Mapping]] = ..., fidelity: _Optional[float] = ..., fidelity_error: _Optional[float] = ..., dummies: _Optional[_Iterable[int]] = ..., dividends: _Optional[_Union[Dividends, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., exact: bool = ..., method: _Optional[_Union[_settings_pb2.Method, str]] = ..., evaluations: _Optional[int] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[_settings_pb2.Scale, str]] = ..., model: _Optional[_Union[_model_pb2.ModelInfo, _Mapping]] = ..., input: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., columns: _Optional[_Iterable[str]] = ..., column_players: _Optional[_Iterable[int]] = ..., categories: _Optional[_Iterable[_Union[_model_pb2.Category, _Mapping]]] = ..., settings: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., versions: _Optional[_Mapping[str, str]] = ..., indices: _Optional[_Mapping[str, Dividends]] = ..., reason_codes: _Optional[_Iterable[_Union[ReasonCode, _Mapping]]] = ..., target_index: _Optional[int] = ..., target_count: _Optional[int] = ..., shapley_errors: _Optional[_Iterable[float]] = ..., spans: _Optional[_Iterable[_Union[_row_pb2.Span, _Mapping]]] = ...) -> None: ...
+    fidelities: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, value: _Optional[float] = ..., base_value: _Optional[float] = ..., residual: _Optional[float] = ..., players: _Optional[_Iterable[str]] = ..., shapley: _Optional[_Iterable[float]] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., graph: _Optional[_Union[Graph, _Mapping]] = ..., fidelity: _Optional[float] = ..., fidelity_error: _Optional[float] = ..., dummies: _Optional[_Iterable[int]] = ..., dividends: _Optional[_Union[Dividends, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., exact: bool = ..., method: _Optional[_Union[_settings_pb2.Method, str]] = ..., evaluations: _Optional[int] = ..., target: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., scale: _Optional[_Union[_settings_pb2.Scale, str]] = ..., model: _Optional[_Union[_model_pb2.ModelInfo, _Mapping]] = ..., input: _Optional[_Union[_row_pb2.Row, _Mapping]] = ..., columns: _Optional[_Iterable[str]] = ..., column_players: _Optional[_Iterable[int]] = ..., categories: _Optional[_Iterable[_Union[_model_pb2.Category, _Mapping]]] = ..., settings: _Optional[_Union[_settings_pb2.Settings, _Mapping]] = ..., versions: _Optional[_Mapping[str, str]] = ..., indices: _Optional[_Mapping[str, Dividends]] = ..., reason_codes: _Optional[_Iterable[_Union[ReasonCode, _Mapping]]] = ..., target_index: _Optional[int] = ..., target_count: _Optional[int] = ..., shapley_errors: _Optional[_Iterable[float]] = ..., spans: _Optional[_Iterable[_Union[_row_pb2.Span, _Mapping]]] = ..., fidelities: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class ReasonCode(_message.Message):
     __slots__ = ("player", "code", "text")

@@ -66,6 +66,7 @@ class Answers:
             0.0 if patterns.pinned else result.value - result.base - sum(patterns.weights.tolist())
         )
         answer.fidelity = patterns.fidelity
+        answer.fidelities.extend(patterns.fidelities.tolist())
         if patterns.fidelity_error is not None:
             answer.fidelity_error = patterns.fidelity_error
         if len(game.players) < len(game.live):

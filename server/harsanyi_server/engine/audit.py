@@ -63,9 +63,10 @@ def _measured(saved: pb.Explanation, game: Dividends | Estimate) -> Patterns:
     family = game.family.closed()
     if family is None:
         return sample_of(game, saved.settings.seed, held_out=True).measured(patterns)
-    if (family.find(members) < 0).any():
-        return patterns._replace(fidelity=np.nan)  # a pattern holds players that never interact
+    if ((entries := family.find(members)) < 0).any():
+        return patterns._replace(fidelities=np.full(1, np.nan))  # a pattern holds players that never interact
     if not len(weights) and not ranking.total_above(game.values, game.family.sizes, game.floors):
         return patterns  # constant, up to rounding
-    error = Moments(patterns.left_of(game, family), family).energy
-    return patterns._replace(fidelity=1 - error / (Moments(game.values, family).variance or 1))
+    moments = Moments(game.values, family, with_ors=True)
+    correlations = np.where(ors, moments.or_correlations(entries), moments.correlations(entries, members))
+    return patterns.rated(correlations, moments.energy, moments.variance)

@@ -6,7 +6,7 @@ import onnx
 from msgspec.structs import replace
 
 from harsanyi.errors import ModelError, SettingsError
-from harsanyi.model_files import config_path
+from harsanyi.model_files import MODEL, config_path
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.v1.settings_pb2 import Settings
 from harsanyi.wire.names import choices, quoted
@@ -41,7 +41,9 @@ def open_model(
     file = read_model(path)
     try:
         config = draft_config(file, read_config(config_path(path)), declared or Declarations())
-        return build_explainer(file, config, provider, settings or Settings(), name or path.stem, version)
+        return build_explainer(
+            file, config, provider, settings or Settings(), name or _name_of(path), version
+        )
     except (
         AttributeError,
         LookupError,
@@ -54,6 +56,12 @@ def open_model(
         raise ModelError(
             f"{path.name} is damaged, or holds a graph that cannot be read ({error!r:.200})."
         ) from error
+
+
+def _name_of(path: Path) -> str:
+    """As in a server's folder, NAME/[VERSION/]model.onnx is called NAME."""
+    folders = [part for part in path.absolute().parent.parts[1:] if not part.isdecimal() and part != ".."]
+    return folders[-1] if path.name == MODEL and folders else path.stem
 
 
 def build_explainer(

@@ -15,6 +15,9 @@ _CHUNK_SECONDS, _SLOW_SECONDS = 0.02, 0.25
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+_FEW_TASKS = 64
+_callers: list[object] = []
+
 THREADS_VARIABLE = "HARSANYI_THREADS"
 
 
@@ -56,8 +59,12 @@ def for_each(count: int, task: Callable[[int], None], parallel: bool = True) -> 
             except BaseException as error:
                 failures[index] = error
 
-    futures = [_helpers().submit(work) for _ in range(min(cores(), count) - 1 if parallel else 0)]
+    # Where other callers already fill the cores, helpers would only take turns from them. A long job keeps its own.
+    _callers.append(caller := object())
+    free = cores() - (1 if count > _FEW_TASKS else len(_callers))
+    futures = [_helpers().submit(work) for _ in range(min(free, count - 1) if parallel else 0)]
     work()
+    _callers.remove(caller)
     for future in futures:
         if not future.cancel():
             future.result()

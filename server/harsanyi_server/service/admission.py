@@ -37,7 +37,7 @@ class _Lane:
 
 class Admission:
     def __init__(self, queue_seconds: float, memory: int) -> None:
-        slots = (cores() + 1, max(cores() // 2, 2), 2)
+        slots = (cores(), max(cores() // 2, 2), 2)
         self._lanes = [
             _Lane(longest, share * queue_seconds, n)
             for (longest, share), n in zip(_LANES, slots, strict=True)

@@ -30,6 +30,11 @@ log = logging.getLogger("harsanyi")
 # Threads are made as needed. Admission refuses work long before these run out.
 MAX_CALLS = 1024
 _QUIET_SECONDS = 1.0
+# gRPC cancels calls that wait for Python past these counts. They should get a refusal with its retry delay.
+_PENDING = [
+    ("grpc.server.max_pending_requests", 1 << 14),
+    ("grpc.server.max_pending_requests_hard_limit", 1 << 15),
+]
 
 
 class _Reflection(reflection.ReflectionServicer):
@@ -58,7 +63,11 @@ def serve(options: ServerOptions, on_ready: Callable[[str], None]) -> None:
         ThreadPoolExecutor(MAX_CALLS),
         [calls.handlers(Servicer(catalogue, admission, options.max_upload_mb))],
         # Without the first, a second server would bind the same port and take half of the calls.
-        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", options.max_request_mb << 20)],
+        options=[
+            *_PENDING,
+            ("grpc.so_reuseport", 0),
+            ("grpc.max_receive_message_length", options.max_request_mb << 20),
+        ],
         maximum_concurrent_rpcs=MAX_CALLS,
     )
     _report(status, health_pb2.HealthCheckResponse.NOT_SERVING)

@@ -32,15 +32,15 @@ def fit_game(dividends: Dividends, settings: pb.Settings, pool_size: int) -> Pat
     ors = ands[family.sizes[ands] > 1]
     members, is_or = family.members(np.concatenate([ands, ors])), np.arange(len(ands) + len(ors)) >= len(ands)
     if not len(ands):
-        return fitted(members, is_or, np.zeros(0), 1.0)  # constant, up to rounding
+        return fitted(members, is_or, np.zeros(0))  # constant, up to rounding
     moments = Moments(dividends.values, family, with_ors=True)
     correlations = np.concatenate([moments.correlations(ands, members), moments.or_correlations(ors)])
     goal = (moments.energy, total, (1 - settings.fidelity) * moments.variance)
     chosen, weights, error = fit(
         members, is_or, _NO_SAMPLE, correlations, goal, settings.max_patterns, _NO_START
     )
-    fidelity = 1 - error / moments.variance if moments.variance else 1.0
-    return fitted(members[chosen], is_or[chosen], weights, fidelity).with_dividends(dividends)
+    patterns = fitted(members[chosen], is_or[chosen], weights).with_dividends(dividends)
+    return patterns.rated(correlations[chosen], moments.energy, moments.variance, error)
 
 
 def _pool(dividends: Dividends, family: ClosedFamily, size: int) -> np.ndarray:
@@ -65,7 +65,7 @@ def _pool(dividends: Dividends, family: ClosedFamily, size: int) -> np.ndarray:
 def fit_sample(
     sample: Sample, total: float, slots: int, fidelity: float, start: Patterns | None = None
 ) -> Patterns:
-    """Rounds of fitting, in which the chosen patterns may gain or lose a player. The fidelity is the sample's."""
+    """Rounds of fitting, in which the chosen patterns may gain or lose a player. The result is not rated."""
     players = len(sample.present)
     slopes = samples.sums_where(sample.present, sample.values - sample.mean)
     strong = np.argsort(-np.abs(slopes), kind="stable")[:_STRONG_PLAYERS]
@@ -84,7 +84,7 @@ def fit_sample(
         correlations = samples.sums_where(holds, sample.values) / len(sample.values)
         kept, weights, error = fit(members, ors, holds, correlations, goal, slots, np.arange(len(chosen)))
         chosen = [pool[index] for index in kept]
-        patterns = fitted(members[kept], ors[kept], weights, 1 - error / (sample.variance or 1))
+        patterns = fitted(members[kept], ors[kept], weights)
         if error >= (1 - _MIN_PROGRESS) * last_error:
             break
         errors, last_error = sample.errors(patterns), error

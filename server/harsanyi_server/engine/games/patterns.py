@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harsanyi_kernels import ranking
+from harsanyi_kernels import overlaps, ranking
 from harsanyi_server.engine.games.dividends import SIGNS, Dividends
 from harsanyi_server.engine.games.families import ClosedFamily
 
@@ -17,9 +17,24 @@ class Patterns(NamedTuple):
     ors: np.ndarray
     weights: np.ndarray
     dividends: np.ndarray  # NaN for an OR pattern, and where it is not known
-    fidelity: float = 1.0
+    fidelities: np.ndarray = np.ones(1)  # of the first 0, 1, 2, ... patterns
     fidelity_error: float | None = None
     pinned: bool = False  # the weights add up to v(N) − v(∅)
+
+    @property
+    def fidelity(self) -> float:
+        return float(self.fidelities[-1])
+
+    def rated(
+        self, correlations: np.ndarray, energy: float, variance: float, error: float | None = None
+    ) -> "Patterns":
+        """With its fidelities. The search's own `error` is the more precise, and is exactly 0 for a perfect fit."""
+        curve = overlaps.fidelities(
+            self.members, self.ors, self.weights, correlations, energy, variance or 1.0
+        )
+        if error is not None:
+            curve[-1] = 1 - error / (variance or 1.0)
+        return Patterns(self.members, self.ors, self.weights, self.dividends, curve, None, self.pinned)
 
     def with_dividends(self, game: Dividends) -> "Patterns":
         entries = game.family.find(self.members)
@@ -40,10 +55,8 @@ class Patterns(NamedTuple):
         return marks
 
 
-def fitted(members: np.ndarray, ors: np.ndarray, weights: np.ndarray, fidelity: float) -> Patterns:
-    order = np.argsort(-np.abs(weights), kind="stable")
-    unknown = np.full(len(order), np.nan)
-    return Patterns(members[order], ors[order], weights[order], unknown, fidelity, pinned=bool(len(order)))
+def fitted(members: np.ndarray, ors: np.ndarray, weights: np.ndarray) -> Patterns:
+    return Patterns(members, ors, weights, np.full(len(weights), np.nan), pinned=bool(len(weights)))
 
 
 def member_matrix(coalitions: Sequence[Sequence[int]]) -> np.ndarray:

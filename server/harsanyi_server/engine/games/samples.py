@@ -38,12 +38,22 @@ class Sample(NamedTuple):
 
     def measured(self, patterns: Patterns) -> Patterns:
         """The patterns with their fidelity on these coalitions, and its delta-method standard error."""
-        errors, spreads, variance = self.errors(patterns) ** 2, (self.values - self.mean) ** 2, self.variance
-        if not variance:
-            return patterns._replace(fidelity=float(errors.max() < 1e-18), fidelity_error=math.inf)
-        ratio = float(errors.mean()) / variance
-        error = float((errors - ratio * spreads).std()) / variance / math.sqrt(len(errors))
-        return patterns._replace(fidelity=1 - ratio, fidelity_error=error)
+        holds, left = samples.applying(self.present, patterns.members, patterns.ors), self.values
+        losses = [np.mean(left**2)]
+        for pattern in range(len(holds)):
+            left = left - samples.weighted_sum(
+                holds[pattern : pattern + 1], patterns.weights[pattern : pattern + 1]
+            )
+            losses.append(np.mean(left**2))
+        if not (variance := self.variance):
+            return patterns._replace(fidelities=(np.array(losses) < 1e-18) * 1.0, fidelity_error=math.inf)
+        ratios = np.array(losses) / variance
+        error = (
+            float((left**2 - ratios[-1] * (self.values - self.mean) ** 2).std())
+            / variance
+            / math.sqrt(len(left))
+        )
+        return patterns._replace(fidelities=1 - ratios, fidelity_error=error)
 
 
 def packed(coalitions: np.ndarray) -> np.ndarray:

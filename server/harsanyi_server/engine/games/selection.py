@@ -43,9 +43,10 @@ def choose_patterns(dividends: Dividends, settings: pb.Settings) -> Patterns:
         RESIDUAL_SHARE * max(abs(total), math.sqrt(variance)),
     )
     search = faithful and (wanted < 1 or len(pool) > slots)
-    chosen, error = selection.select(
-        members, weights, moments.correlations(pool, members), goal, slots, search
-    )
-    weights, fidelity = weights[chosen], 1 - error / variance if variance else 1.0
-    patterns = Patterns(members[chosen], np.zeros(len(chosen), bool), weights, weights, fidelity)
-    return patterns if closed else sample_of(dividends, settings.seed, True).measured(patterns)
+    correlations = moments.correlations(pool, members)
+    chosen, error = selection.select(members, weights, correlations, goal, slots, search)
+    weights = weights[chosen]
+    patterns = Patterns(members[chosen], np.zeros(len(chosen), bool), weights, weights)
+    if closed:
+        return patterns.rated(correlations[chosen], goal[0], variance, error)
+    return sample_of(dividends, settings.seed, True).measured(patterns)

@@ -1,0 +1,70 @@
+"""An explanation in each format that it can be saved in."""
+
+import html
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from harsanyi.drawing import dot, page
+from harsanyi.errors import SettingsError, SetupError
+from harsanyi.results import text
+from harsanyi.results.explanation import Explanation
+from harsanyi.results.parts import Reason
+
+_KINDS = {
+    ".html": "html",
+    ".htm": "html",
+    ".svg": "svg",
+    ".png": "png",
+    ".dot": "dot",
+    ".json": "json",
+    ".txt": "text",
+}
+
+
+def kind_of(path: Path) -> str:
+    if path.suffix.lower() not in _KINDS:
+        raise SettingsError(f"Cannot tell a format from {path}. End it in one of {', '.join(_KINDS)}.")
+    return _KINDS[path.suffix.lower()]
+
+
+def render(e: Explanation, kind: str, reasons: Sequence[Reason] = ()) -> bytes:
+    if kind in ("svg", "png"):
+        return dot.draw(dot.source(e), kind)
+    if kind == "json":
+        extra = {"reasons": [reason._asdict() for reason in reasons]} if reasons else {}
+        return f"{json.dumps(e.to_dict() | extra)}\n".encode()
+    content = (
+        page.render(e, reasons)
+        if kind == "html"
+        else dot.source(e)
+        if kind == "dot"
+        else text.render(e, reasons)
+    )
+    return f"{content}\n".encode()
+
+
+def save(e: Explanation, path: Path) -> None:
+    write(path, render(e, kind_of(path)))
+
+
+def write(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a failure leaves the old one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
+            path.write_bytes(content)
+        else:
+            draft.write_bytes(content)
+            draft.replace(path)
+    except OSError as error:
+        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def for_notebook(e: Explanation) -> str:
+    """A frame keeps the page's styles and script apart from the notebook's."""
+    try:
+        return f'<iframe srcdoc="{html.escape(page.render(e))}" style="width:100%;height:900px;border:0"></iframe>'
+    except SetupError:
+        return f"<pre>{html.escape(str(e))}</pre>"
