@@ -33,7 +33,8 @@ SHAP_SCRIPT = f"""
 import numpy as np, onnxruntime, shap
 session = onnxruntime.InferenceSession({str(EXAMPLE / "model.onnx")!r})
 rows = np.loadtxt({str(EXAMPLE / "patients.csv")!r}, np.float32, delimiter=",", skiprows=1)
-predict = lambda x: session.run(None, {{session.get_inputs()[0].name: x.astype(np.float32)}})[-1][:, 0]
+feed = lambda x: {{session.get_inputs()[0].name: x.astype(np.float32)}}
+predict = lambda x: np.array([scores["fast"] for scores in session.run(None, feed(x))[-1]])
 print(shap.explainers.Exact(predict, np.median(rows, 0)[None])(rows[:1]).values)
 """
 
@@ -80,6 +81,7 @@ def run(arguments):
     programs = {
         "python -c pass": ["-c", "pass"],
         "import harsanyi": ["-c", "import harsanyi"],
+        "from harsanyi import Client": ["-c", "from harsanyi import Client"],
         "harsanyi explain on the example": [
             "-m",
             "harsanyi",

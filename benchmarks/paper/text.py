@@ -19,6 +19,8 @@ from benchmarks.timing import table
 WIDTH, EPOCHS, BATCH, WORD_DROPOUT = 100, 6, 32, 0.1
 PAD, UNKNOWN = 0, 1
 CLASSES = {"sst2": ["negative", "positive"], "cola": ["unacceptable", "acceptable"]}
+DRAWN = {"sst2": "it is never dull but not great", "cola": "the dog the bone ate slowly has"}
+PICTURES = Path("build") / "paper"
 _KEPT = tempfile.TemporaryDirectory()
 
 
@@ -122,8 +124,10 @@ def table_4(arguments):
             [model.explain(text, target=label, selection=s).fidelity for text, label in cases]
             for s in ("faithful", "fit")
         ]
+        model.explain(DRAWN[name], max_patterns=10).save(PICTURES / f"{path.stem.lower()}.svg")
         return [name, architecture, f"{accuracy:.1%}", *(f"{x:.3f}" for x in np.median(fidelities, axis=1))]
 
+    PICTURES.mkdir(parents=True, exist_ok=True)
     header = ["dataset", "model", "accuracy", "median fidelity, faithful", "fit"]
     rows = (measure(name, architecture) for name in CLASSES for architecture in NETWORKS)
     table("Table 4, and 20 patterns on 100 dev sentences of up to 12 words", header, rows)

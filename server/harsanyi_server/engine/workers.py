@@ -1,6 +1,7 @@
 """Spreading work over the cores. onnxruntime and the kernels release the GIL."""
 
 import functools
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,8 @@ _CHUNK_SECONDS, _SLOW_SECONDS = 0.02, 0.25
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+# A briefer item is mostly Python, where a second thread only fights for the GIL. A few are timed alone.
+_BRIEF_SECONDS, _TRIALS = 1.6e-4, 3
 _FEW_TASKS = 64
 _callers: list[object] = []
 
@@ -76,12 +79,12 @@ def map_in_order(
     function: Callable[[_Item], _Result], groups: Iterable[Sequence[_Item]]
 ) -> Iterator[_Result]:
     """`function` of every item, in parallel chunks whose size follows how long the last one took."""
-    size = 1
+    size, seconds = 1, 0.0
     for group in groups:
         start = 0
         while chunk := group[start : start + size]:
             began = time.perf_counter()
-            results = _map(function, chunk)
+            results = _map(function, chunk, may_be_brief=seconds < 4 * _BRIEF_SECONDS)
             seconds = (time.perf_counter() - began) / len(chunk)
             yield from results
             start += len(chunk)
@@ -90,7 +93,14 @@ def map_in_order(
             )
 
 
-def _map(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+def _map(function: Callable[[_Item], _Result], items: Sequence[_Item], may_be_brief: bool) -> list[_Result]:
     results: dict[int, _Result] = {}
-    for_each(len(items), lambda index: results.update({index: function(items[index])}))
+    fastest = math.inf
+    for index in range(min(len(items), _TRIALS) if may_be_brief else 0):
+        began, results[index] = time.perf_counter(), function(items[index])
+        fastest = min(fastest, time.perf_counter() - began)
+    rest = range(len(results), len(items))
+    for_each(
+        len(rest), lambda i: results.update({rest[i]: function(items[rest[i]])}), fastest > _BRIEF_SECONDS
+    )
     return [results[index] for index in range(len(items))]

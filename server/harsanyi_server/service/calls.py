@@ -124,8 +124,8 @@ class Calls:
         finally:
             self._open.discard(call)
             seconds = time.perf_counter() - started
-            telemetry.REQUESTS.labels(rpc, code.name).inc()
-            telemetry.LATENCY.labels(rpc).observe(seconds)
+            telemetry.calls_of(rpc, code.name).inc()
+            telemetry.latency_of(rpc).observe(seconds)
             fields = {"request_id": request_id, "rpc": rpc, "code": code.name, "ms": round(1000 * seconds, 2)}
             log.log(
                 logging.ERROR if "fault" in call.fields else logging.INFO,

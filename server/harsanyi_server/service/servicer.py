@@ -146,7 +146,7 @@ class Servicer:
         telemetry.QUEUE.observe(admitted - arrived)
         telemetry.DIVIDENDS.observe(evaluated - admitted)
         telemetry.GRAPH.observe(time.perf_counter() - evaluated)
-        telemetry.EVALUATIONS.labels(entry.explainer.info.name).inc(answer.evaluations)
+        telemetry.evaluations_of(entry.explainer.info.name).inc(answer.evaluations)
         call.fields["evaluations"] = call.fields.get("evaluations", 0) + answer.evaluations
         return answer
 

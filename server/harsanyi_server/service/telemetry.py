@@ -1,5 +1,7 @@
 """Prometheus metrics. Their labels come from the server, never from a request."""
 
+import functools
+
 import prometheus_client as prometheus
 
 from harsanyi.errors import SetupError
@@ -7,14 +9,18 @@ from harsanyi_server.service.admission import Admission
 
 _SECONDS = (1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300)
 
-REQUESTS = prometheus.Counter("harsanyi_requests", "Finished calls", ["rpc", "code"])
-LATENCY = prometheus.Histogram("harsanyi_request_seconds", "The length of a call", ["rpc"], buckets=_SECONDS)
-EVALUATIONS = prometheus.Counter("harsanyi_evaluations", "Masked rows that were run", ["model"])
+_REQUESTS = prometheus.Counter("harsanyi_requests", "Finished calls", ["rpc", "code"])
+_LATENCY = prometheus.Histogram("harsanyi_request_seconds", "The length of a call", ["rpc"], buckets=_SECONDS)
+_EVALUATIONS = prometheus.Counter("harsanyi_evaluations", "Masked rows that were run", ["model"])
 FAILED_MODELS = prometheus.Gauge("harsanyi_failed_models", "Model versions that cannot be loaded")
 _STAGES = prometheus.Histogram(
     "harsanyi_stage_seconds", "The time of one row in each stage", ["stage"], buckets=_SECONDS
 )
 READ, QUEUE, DIVIDENDS, GRAPH = map(_STAGES.labels, ("read", "queue", "dividends", "graph"))
+# Looking up a label costs more than counting does.
+calls_of, latency_of, evaluations_of = (
+    functools.cache(metric.labels) for metric in (_REQUESTS, _LATENCY, _EVALUATIONS)
+)
 
 
 def expose(admission: Admission, host: str, port: int) -> int:

@@ -88,8 +88,9 @@ def _regress(
     gram, moments = np.zeros((width, width)), np.zeros(width)
     for index, part in enumerate(parts):
         rows = design(index)
-        gram += (rows.T * weights[part]) @ rows
         moments += (weights[part] * targets[part]) @ rows
+        rows *= np.sqrt(weights[part, None])
+        gram += rows.T @ rows  # of one array with itself, which BLAS does in half the time
     # The design's first columns add up to 0, and controls can repeat each other.
     gram[:n, :n] += 1 / n**2
     gram[range(n, width), range(n, width)] += 1e-9 * gram.diagonal()[n:] + 1e-14

@@ -23,7 +23,8 @@ def by_size(seed: int, uniform: np.ndarray, pairs: int) -> np.ndarray:
     """The smaller halves of `pairs` distinct pairs: the uniform ones, and others that even out the sizes."""
     n = uniform.shape[1]
     uniform, sizes = _smaller_halves(uniform), np.arange(1, n // 2 + 1)
-    have = np.bincount(uniform.sum(axis=1), minlength=n)[sizes]
+    counts = uniform.sum(axis=1)
+    have = np.bincount(counts, minlength=n)[sizes]
     exist = np.array([min(math.comb(n, s) // (1 + (2 * s == n)), pairs) for s in sizes.tolist()])
     # Every single player, and then the same number for each size, as far as the pairs go.
     least = np.maximum(have, n * (sizes == 1))
@@ -42,7 +43,7 @@ def by_size(seed: int, uniform: np.ndarray, pairs: int) -> np.ndarray:
             chosen = rng.random((wanted, n), np.float32).argpartition(size, axis=1)[:, :size]
         drawn = np.zeros((len(chosen), n), bool)
         np.put_along_axis(drawn, chosen, True, axis=1)
-        lines = np.concatenate([uniform[uniform.sum(axis=1) == size], _smaller_halves(drawn)])
+        lines = np.concatenate([uniform[counts == size], _smaller_halves(drawn)])
         parts.append(lines[list({key: line for line, key in enumerate(keys_of(lines))}.values())[:wanted]])
     return np.concatenate(parts)
 

@@ -89,13 +89,13 @@ def _estimate(game: Game, budget: int, progress: Progress) -> Estimate:
             ledger.sample(np.concatenate([uniform, ~uniform])), total, slots, settings.fidelity, earlier
         )
         patterns = held_out.measured(patterns)
-        room = int((1 - _DIVIDENDS) * stage) - 2 - len(held_out.values)
-        halves = by_size(settings.seed, uniform, room // 2)
-        shapley, errors = estimate_shapley(halves, ledger(halves), ledger(~halves), total, patterns)
         gain = patterns.fidelity - held_out.measured(earlier).fidelity if earlier else math.inf
-        settled = gain < _FIDELITY_GAIN or patterns.fidelity >= min(settings.fidelity, 1 - 1e-9)
-        if stage == budget or (settled and errors.max() <= _SHAPLEY_ERROR * np.abs(shapley).max()):
-            break
+        if stage == budget or gain < _FIDELITY_GAIN or patterns.fidelity >= min(settings.fidelity, 1 - 1e-9):
+            room = int((1 - _DIVIDENDS) * stage) - 2 - len(held_out.values)
+            halves = by_size(settings.seed, uniform, room // 2)
+            shapley, errors = estimate_shapley(halves, ledger(halves), ledger(~halves), total, patterns)
+            if stage == budget or errors.max() <= _SHAPLEY_ERROR * np.abs(shapley).max():
+                break
         stage = min(2 * stage, budget)
     dividends = ledger.dividends(patterns.members, ~patterns.ors, n, min(2 * stage, budget))
     # From the live players to all.
