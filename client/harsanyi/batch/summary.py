@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harsanyi._writing import write_whole
 from harsanyi.batch.outputs import read_output
 from harsanyi.drawing import formats, templating
 from harsanyi.errors import SettingsError
@@ -79,7 +80,7 @@ class Summary(NamedTuple):
         """Write an .html page or a .txt table."""
         kind = summary_kind(Path(path))
         content = templating.fill("summary.html", summary=self, plain=safe) if kind == "html" else f"{self}\n"
-        formats.write(Path(path), content.encode())
+        write_whole(Path(path), content.encode())
 
     def __str__(self) -> str:
         lines = [f"{self.rows:,} rows.", *self.caveats()]

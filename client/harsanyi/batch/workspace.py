@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 
 import filelock
 
+from harsanyi._writing import replacing
 from harsanyi.batch import outputs
 from harsanyi.errors import SettingsError, SetupError
 
@@ -49,7 +49,7 @@ class Workspace:
                 parts, done = self._finished() if earlier else ([], Tally())
                 for stray in {*self.folder.glob("*.part"), *self.folder.glob("*.draft")} - set(parts):
                     stray.unlink()
-                with _replacing(manifest) as draft:
+                with replacing(manifest) as draft:
                     draft.write_text(json.dumps(identity))
                 yield done
         except filelock.Timeout:
@@ -61,7 +61,7 @@ class Workspace:
     def store(self, table: Any) -> int:
         """Keep the explanations of consecutive rows, and give their number. Any process may call this."""
         first, failed = table["row"][0].as_py(), len(table) - table["error"].null_count
-        with _replacing(self.folder / f"{first:012}+{len(table)}.{failed}.part") as draft:
+        with replacing(self.folder / f"{first:012}+{len(table)}.{failed}.part") as draft:
             outputs.write_part(table, outputs.kind_of(self.output), draft, first == 0)
         return len(table)
 
@@ -71,7 +71,7 @@ class Workspace:
             raise SetupError(
                 f"Only {done.rows:,} of {rows:,} rows were stored. Run the command again to resume."
             )
-        with _replacing(self.output, self.folder) as draft:
+        with replacing(self.output, self.folder) as draft:
             outputs.join_parts(parts, outputs.kind_of(self.output), draft)
         return done
 
@@ -83,13 +83,3 @@ class Workspace:
                 parts.append(path)
                 done = Tally(done.rows + int(found[2]), done.failed + int(found[3]))
         return parts, done
-
-
-@contextlib.contextmanager
-def _replacing(path: Path, folder: Path | None = None) -> Iterator[Path]:
-    """A file appears under its name only once it is whole and on the disk."""
-    draft = (folder or path.parent) / f"{path.name}.{os.getpid()}.draft"
-    yield draft
-    with draft.open("rb+") as stream:
-        os.fsync(stream.fileno())
-    draft.replace(path)

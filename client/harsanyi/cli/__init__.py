@@ -1,6 +1,7 @@
 """The `harsanyi` command."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -62,6 +63,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """0 on success, 1 on an error, 2 on wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a character
     logging.basicConfig(format="harsanyi: %(message)s")
     logging.getLogger("harsanyi").setLevel(logging.INFO)
     try:

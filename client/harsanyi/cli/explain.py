@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from harsanyi._writing import write_whole
 from harsanyi.cli import options as flags
 from harsanyi.cli import sources
 from harsanyi.cli.progress import progress_bar
@@ -37,6 +38,6 @@ def run(arguments: argparse.Namespace) -> None:
         explanation = model.explain(row, progress=progress, **options)
     content = formats.render(explanation, kind, explanation.reasons(arguments.reasons, arguments.direction))
     if output:
-        formats.write(output, content)
+        write_whole(output, content)
     else:
         sys.stdout.write(content.decode())

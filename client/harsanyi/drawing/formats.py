@@ -2,10 +2,10 @@
 
 import html
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from harsanyi._writing import write_whole
 from harsanyi.drawing import dot, page
 from harsanyi.errors import SettingsError, SetupError
 from harsanyi.results import text
@@ -46,20 +46,7 @@ def render(e: Explanation, kind: str, reasons: Sequence[Reason] = ()) -> bytes:
 
 
 def save(e: Explanation, path: Path) -> None:
-    write(path, render(e, kind_of(path)))
-
-
-def write(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a failure leaves the old one."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
-            path.write_bytes(content)
-        else:
-            draft.write_bytes(content)
-            draft.replace(path)
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+    write_whole(path, render(e, kind_of(path)))
 
 
 def for_notebook(e: Explanation) -> str:

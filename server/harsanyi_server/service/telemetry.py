@@ -18,9 +18,8 @@ _STAGES = prometheus.Histogram(
 )
 READ, QUEUE, DIVIDENDS, GRAPH = map(_STAGES.labels, ("read", "queue", "dividends", "graph"))
 # Looking up a label costs more than counting does.
-calls_of, latency_of, evaluations_of = (
-    functools.cache(metric.labels) for metric in (_REQUESTS, _LATENCY, _EVALUATIONS)
-)
+calls_of, latency_of = functools.cache(_REQUESTS.labels), functools.cache(_LATENCY.labels)
+evaluations_of = functools.cache(_EVALUATIONS.labels)
 
 
 def expose(admission: Admission, host: str, port: int) -> int:

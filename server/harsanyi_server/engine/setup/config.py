@@ -1,7 +1,6 @@
 """The format of harsanyi.toml."""
 
 import math
-import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 import msgspec
 import tomlkit
 
-from harsanyi.errors import SettingsError, SetupError
+from harsanyi._writing import write_whole
+from harsanyi.errors import SettingsError
 from harsanyi.model_files import config_path
 
 FORMAT_VERSION = 1
@@ -85,7 +85,7 @@ def write_config(config: Config, path: Path) -> None:
     document.update(msgspec.to_builtins(msgspec.structs.replace(config, format_version=FORMAT_VERSION)))
     if "background" in config.settings:
         document["settings"]["background"].multiline(True)
-    write_document(document, path)
+    write_whole(path, tomlkit.dumps(document).encode())
 
 
 def store_baseline(model: Path, baseline: Mapping[str, Any]) -> Path:
@@ -98,15 +98,5 @@ def store_baseline(model: Path, baseline: Mapping[str, Any]) -> Path:
     if "background" in settings:
         raise SettingsError(f"{path} has a background, which a baseline would replace. Remove it first.")
     settings["baseline"] = {name: math.nan if cell is None else cell for name, cell in baseline.items()}
-    write_document(document, path)
+    write_whole(path, tomlkit.dumps(document).encode())
     return path
-
-
-def write_document(document: tomlkit.TOMLDocument, path: Path) -> None:
-    """Replace the file in one step, so that a failure leaves the old one."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
