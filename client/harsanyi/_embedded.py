@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from harsanyi._model import Model, Options
-from harsanyi.errors import SetupError
+from harsanyi.errors import ModelError, SetupError
 from harsanyi.tables.table import to_table
 from harsanyi.wire.settings import to_settings
 
@@ -20,6 +20,14 @@ def server_package() -> Any:
             "harsanyi.Client or --server."
         ) from None
     return harsanyi_server
+
+
+def model_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise ModelError(
+            f"Give the path of an ONNX file, not a {type(path).__name__}. Export the model if there is none."
+        )
+    return Path(path)
 
 
 def load(
@@ -55,4 +63,4 @@ def load(
         classes=classes,
         output=output,
     )
-    return Model(server.open_model(Path(path), device, declared, settings))
+    return Model(server.open_model(model_path(path), device, declared, settings))

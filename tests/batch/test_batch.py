@@ -47,6 +47,7 @@ def test_every_format_holds_what_explain_gives(tmp_path, run_cli, source, kind):
         "jsonl": functools.partial(frame.to_json, orient="records", lines=True),
     }
     writers[source](data)
+    assert "no column 'kee'" in run_cli("batch", MODEL, data, "--output", out, "--id", "kee", status=1)
     run_cli(
         "batch",
         MODEL,

@@ -224,3 +224,29 @@ def test_a_bad_config_names_its_fault(tmp_path, text, message):
     (tmp_path / "harsanyi.toml").write_text(text)
     with pytest.raises(harsanyi.SettingsError, match=message):
         harsanyi.load(models.linear(tmp_path / "m.onnx", [1, 1]))
+
+
+def test_a_models_own_classes_cannot_be_reordered():
+    with pytest.raises(harsanyi.SettingsError, match="own order of these classes is 'fast', 'slow'"):
+        harsanyi.load(models.EXAMPLE / "model.onnx", classes=["slow", "fast"])
+
+
+def test_codes_are_not_carried_over_to_another_model(tmp_path, run_cli):
+    path, data = models.linear(tmp_path / "model.onnx", [1, 2]), tmp_path / "data.csv"
+    data.write_text("size,plan\n1,a\n2,b\n")
+    run_cli("init", path, "--reference", data, status=1)
+    toml = tmp_path / "harsanyi.toml"
+    toml.write_text(toml.read_text().replace('["a", "b"]', "{ a = 0, b = 1 }"))
+    assert harsanyi.load(path).explain([1, "b"]).value == 3
+    models.linear(path, [1, 5])
+    with pytest.raises(harsanyi.SettingsError, match="codes of another"):
+        harsanyi.load(path)
+    run_cli("init", path, "--reference", data, "--force")
+    assert harsanyi.load(path).explain([1, "b"]).value == 6
+
+
+def test_reference_data_comes_before_a_stored_baseline(tmp_path):
+    path = models.linear(tmp_path / "model.onnx", [1, 2])
+    (tmp_path / "harsanyi.toml").write_text("[settings]\nbaseline = [7, 7]\n")
+    baselines = [harsanyi.load(path, reference=rows).explain([0, 0]).baseline for rows in (None, [[1, 2]])]
+    assert baselines == [[7, 7], [1, 2]]

@@ -146,6 +146,13 @@ def test_compare_counts_signs_and_matches_columns_by_name(tmp_path):
     assert harsanyi.compare(old, negation, np.ones((1, 4)))[:2] == (0, 1)
 
 
+def test_compare_never_takes_a_label_for_an_index(tmp_path):
+    path = models.linear(tmp_path / "m.onnx", np.eye(2), tail="Softmax")
+    numbered, named = (harsanyi.load(path, baseline=0, classes=classes) for classes in (None, ["a", "b"]))
+    with pytest.raises(harsanyi.SettingsError, match="no target 1"):
+        harsanyi.compare(numbered, named, [[1, 2]])
+
+
 def test_compare_joins_sparse_and_dense_dividends(tmp_path):
     path = models.save(tmp_path / "m.onnx", [models.random_trees(np.random.default_rng(1), 14)], 14)
     first, second = (

@@ -129,6 +129,8 @@ def test_locked_settings_can_be_repeated_but_not_changed(site):
     text = (copy / "harsanyi.toml").read_text().replace("[settings]", '[settings]\nmethod = "exact"')
     (copy / "harsanyi.toml").write_text('locked = ["baseline", "target", "method"]\n' + text)
     client.reload()
+    with pytest.raises(harsanyi.ModelError, match="locks this upload would lose"):
+        client.upload("locked", models.ZOO / "lgbm_nan.onnx")
     row = np.arange(10.0)
     for model in (client.model("locked"), harsanyi.load(copy / "model.onnx")):
         e = model.explain(row, max_patterns=3, method="enumerate")

@@ -69,8 +69,10 @@ def run_job(
 def _trial(explainer: BatchExplainer, tables: Iterator[Any]) -> tuple[Explanation, float]:
     """A first answer and the seconds of a row. Bad settings fail here, before anything is written."""
     rows = (table.slice(row, 1) for table in tables for row in range(len(table)))
-    errors = []
+    errors: list[Exception] = []
     for row in itertools.islice(rows, _HOPELESS_ROWS):
+        if not errors:
+            explainer(row.slice(0, 0))  # finds a wrong id column
         start = time.perf_counter()
         (outcome,) = explainer.outcomes(row)
         if isinstance(outcome, Explanation):

@@ -40,7 +40,8 @@ class Workspace:
         try:
             self.folder.mkdir(exist_ok=True)
             with filelock.FileLock(self.folder / "lock", timeout=0):
-                earlier = json.loads(manifest.read_bytes()) if manifest.exists() and not force else {}
+                resuming = not force and manifest.exists() and any(self.folder.glob("*.part"))
+                earlier = json.loads(manifest.read_bytes()) if resuming else {}
                 if changed := [name for name in earlier if earlier[name] != identity.get(name)]:
                     raise SettingsError(
                         f"{self.folder} holds a job that differs in its {' and '.join(changed)}. Resume it as it "

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from harsanyi.cli import connecting
+from harsanyi.cli import connecting, environment
 from harsanyi.results.wording import safe
 
 
@@ -16,9 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     upload.add_argument("file", metavar="FILE", type=Path, help="an ONNX file; its side files go with it")
     for action in (upload, unload, actions.add_parser("reload", help="load what has changed in the folder")):
         connecting.add_connection(action, connecting.LOCAL)
+        environment.add_secret(action, "--admin-token", "used in place of --token")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if token := environment.secret(arguments, "admin_token"):
+        arguments.token, arguments.token_file = token, None
     client = connecting.connect(arguments)
     if arguments.action == "upload":
         info = client.upload(arguments.name[0], arguments.file, arguments.name[1])

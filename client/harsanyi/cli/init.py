@@ -71,6 +71,8 @@ def run(arguments: argparse.Namespace) -> None:
     ]
     print(f"Wrote {safe(path)}. Check that these are the model's columns, in its order:")
     print(*aligned([("column", "baseline", ""), *([safe(cell) for cell in row] for row in rows)]), sep="\n")
+    if isinstance(config.settings.get("baseline"), dict | list):
+        print("The baseline under [settings] is kept, and comes before these. --baseline median replaces it.")
     if comparison:
         tied = f", but for {comparison.tied:,} that lie on a float32 threshold" if comparison.tied else ""
         print(

@@ -34,6 +34,8 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 
 
 def check_output(output: Path | None, arguments: argparse.Namespace) -> None:
+    if output and not output.parent.is_dir():
+        raise SettingsError(f"Cannot write {output}: there is no folder {output.parent}.")
     inputs = (
         getattr(arguments, name, None) for name in ("model", "data", "reference", "baseline", "background")
     )
@@ -62,6 +64,10 @@ def open_model(arguments: argparse.Namespace, name: str) -> tuple[harsanyi.Model
 def _baseline(given: str, model: harsanyi.Model, drop: list[str]) -> Any:
     if (number := as_number(given)) is not None:
         return number
+    if not os.path.exists(given):  # noqa: PTH110 (never raises)
+        raise SettingsError(
+            f"--baseline takes median, mean, a number or a file, and there is no file {given}."
+        )
     rows = read_rows(Path(given), model, drop)
     if len(rows) > 1:
         raise SettingsError(f"{given} has {len(rows)} rows. A baseline is one; try --background.")

@@ -78,7 +78,7 @@ class Dividends(Mapping[Coalition, float]):
         try:
             players = set(map(operator.index, coalition))
         except TypeError:
-            raise KeyError(coalition) from None
+            raise KeyError(f"{coalition!r} is not a tuple of indices into `players`") from None
         if not all(0 <= player < self._players for player in players):
             raise KeyError(coalition)
         if self._listed:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from harsanyi._model import Model, Options
-from harsanyi.errors import InputError
+from harsanyi.errors import InputError, SettingsError
 from harsanyi.results.explanation import Explanation
 from harsanyi.results.text import aligned
 from harsanyi.results.wording import safe
 from harsanyi.v1.row_pb2 import Row
+from harsanyi.wire.names import listed, quoted
 from harsanyi.wire.rows import each_row
 
 
@@ -76,12 +77,18 @@ def compare(
     before: Model, after: Model, rows: Any, *, top: int = 10, **options: Unpack[Options]
 ) -> Comparison:
     """Explain each row with both models, under the first one's baseline, players, scale and target."""
-    tally = _Tally()
+    if not (isinstance(before, Model) and isinstance(after, Model)):
+        raise SettingsError("compare takes two models, from `harsanyi.load` or `Client.model`.")
+    tally, targets = _Tally(), set(map(str, after.targets))
     signed: list[float] = []
     unsigned: list[float] = []
     asked: Any = options | {"dividends": True, "selection": "salient", "max_patterns": 1}
     for row in each_row(rows):
         first = before.explain(row, **asked)
+        if str(first.target) not in targets:  # a number would pass for an index
+            raise SettingsError(
+                f"The second model has no target {quoted(first.target)}, only {listed(after.targets)}."
+            )
         second = _repeat(first, after, before.description.named and after.description.named, asked)
         (first_keys, a, first_sizes), (second_keys, b, second_sizes) = _keyed(first), _keyed(second)
         apart = np.zeros((2, len(a) + len(b)))

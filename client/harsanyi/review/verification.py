@@ -4,10 +4,9 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from harsanyi._embedded import server_package
+from harsanyi._embedded import model_path, server_package
 from harsanyi.errors import SettingsError
 from harsanyi.results.documents import read_document
 from harsanyi.results.explanation import Explanation
@@ -68,8 +67,11 @@ def verify(
         findings.append(
             Finding("the file agrees with itself", all(document.get(k) == v for k, v in again.items()))
         )
-    replayed = Explanation(server_package().replay(saved.message, Path(model), device))
-    findings.append(Finding("the model's SHA-256", saved.model.sha256 == replayed.model.sha256))
+    message = server_package().replay(saved.message, model_path(model), device)
+    findings.append(Finding("the model's SHA-256", message is not None))
+    if message is None:
+        return Verdict(tuple(findings), tolerance)
+    replayed = Explanation(message)
     same_players = all(
         getattr(saved, name) == getattr(replayed, name) for name in ("players", "dummies", "spans")
     )

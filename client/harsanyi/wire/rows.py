@@ -36,7 +36,9 @@ def to_row(data: Any) -> Row:
         return row
     if is_frame(data):
         if len(data) != 1:
-            raise InputError(f"Expected one row, but the DataFrame has {len(data)}. Use explain_many.")
+            raise InputError(
+                f"Expected one row, but the DataFrame has {len(data)}. Several rows go to explain_many, or background=."
+            )
         return to_row(next(each_row(data)))
     if hasattr(data, "index") and hasattr(data, "to_numpy"):
         row = _from_array(data.to_numpy())

@@ -21,20 +21,23 @@ from harsanyi_server.model.files import read_model
 from harsanyi_server.model.runtime import provider_for
 
 
-def replay(saved: pb.Explanation, path: Path, device: str) -> pb.Explanation:
+def replay(saved: pb.Explanation, path: Path, device: str) -> pb.Explanation | None:
     """The model's answer today, but for the saved graph: its true dividends and its true fidelity.
 
-    On another processor, rounding can lead the search to another graph that is just as right.
+    On another processor, rounding can lead the search to another graph that is just as right. None stands for
+    another model.
     """
+    if (file := read_model(path)).sha256 != saved.model.sha256:
+        return None
     settings = Settings()
     settings.CopyFrom(saved.settings)
     settings.target.number_value = saved.target_index
     config = Config(
         output=saved.model.output,
-        classes=list(range(saved.target_count)) if saved.target_count > 1 else None,
+        classes=[f"#{index}" for index in range(saved.target_count)] if saved.target_count > 1 else None,
         columns=list(_columns(saved)),
     )
-    explainer = build_explainer(read_model(path), config, provider_for(device), settings, saved.model.name)
+    explainer = build_explainer(file, config, provider_for(device), settings, saved.model.name)
     answers, game, record, route = explainer.begin(saved.input, Settings())
     result = route.run(unwatched)
     same_players = list(saved.players) == game.plan.players.names

@@ -38,9 +38,9 @@ def open_model(
     version: int = 1,
 ) -> Explainer:
     provider = provider_for(device)
-    file = read_model(path)
+    file, declared = read_model(path), declared or Declarations()
     try:
-        config = draft_config(file, read_config(config_path(path)), declared or Declarations())
+        config = draft_config(file, _stored(path, file, declared), declared)
         return build_explainer(
             file, config, provider, settings or Settings(), name or _name_of(path), version
         )
@@ -56,6 +56,24 @@ def open_model(
         raise ModelError(
             f"{path.name} is damaged, or holds a graph that cannot be read ({error!r:.200})."
         ) from error
+
+
+def _stored(path: Path, file: ModelFile, declared: Declarations) -> Config:
+    config = read_config(config_path(path))
+    coded = {column.name for column in config.columns if isinstance(column.categories, dict)}
+    if config.sha256 not in (None, file.sha256) and coded - declared.categories.keys() and not config.checks:
+        raise SettingsError(
+            f"harsanyi.toml has the category codes of another {path.name}, and training again can shift them. Run "
+            "`harsanyi init --force` (with --from-lightgbm if you used it), or delete its sha256 line "
+            "if they still hold."
+        )
+    if declared.reference is None or {"baseline", "background"} & set(config.locked):
+        return config
+    # Reference data that is given now comes before rows that were stored.
+    kept = {
+        k: v for k, v in config.settings.items() if k not in ("baseline", "background") or isinstance(v, str)
+    }
+    return replace(config, settings=kept)
 
 
 def _name_of(path: Path) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from harsanyi.errors import SettingsError
 from harsanyi.v1 import settings_pb2 as pb
 from harsanyi.wire.cells import as_text, read_value, whole
-from harsanyi.wire.names import choices, quoted
+from harsanyi.wire.names import choices, listed, quoted
 from harsanyi_kernels.links import softmax_log_odds
 from harsanyi_server.model.heads import Label, Link, sigmoid
 from harsanyi_server.model.loading import Model
@@ -79,6 +79,11 @@ class Scoring:
         count = 2 if self._logits and width == 1 else width
         if classes and len(classes) != count:
             raise SettingsError(f"{len(classes)} classes are named, but the model has {count}.")
+        own, given = ([str(label) for label in labels] for labels in (head.labels, classes or ()))
+        if given != own and sorted(given) == sorted(own):
+            raise SettingsError(
+                f"The model's own order of these classes is {listed(own)}. Name them in that order."
+            )
         self.labels = list(classes or (head.labels if len(head.labels) == count else range(count)))
         self.score = functools.lru_cache(maxsize=64)(self._score)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harsanyi.errors import HarsanyiError, ModelError, ModelNotFoundError, UnavailableError
-from harsanyi.model_files import MODEL, files_of
+from harsanyi.model_files import MODEL, config_path, files_of
 from harsanyi.v1.service_pb2 import ModelFailure
 from harsanyi.wire.names import choices, listed, quoted
 from harsanyi_server.engine.costs import time_per_value
@@ -123,7 +123,14 @@ class Catalogue:
     def add(self, name: str, version: int, staged: Path, move: Callable[[int], None]) -> Explainer:
         """Load a staged model, and only then `move` it into the folder as a version that is new."""
         with self._changing:
-            taken = [number for known, number in find_models(self.path) if known == name]
+            taken = {
+                number: file for (known, number), file in find_models(self.path).items() if known == name
+            }
+            if taken and config_path(taken[max(taken)]).exists() and not config_path(staged).exists():
+                raise ModelError(
+                    f"Version {max(taken)} has a harsanyi.toml, whose names, baseline and locks this upload would "
+                    "lose. Put one beside the file; it may be empty."
+                )
             version = version or max(taken, default=0) + 1
             if version in taken or version > MAX_VERSION:
                 raise ModelError(f"Model {quoted(name)} cannot take the version {version}. Use a new one.")

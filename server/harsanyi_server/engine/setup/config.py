@@ -51,6 +51,7 @@ class Reason(_Table):
 class Config(_Table):
     format_version: int = 0
     model: str | None = None  # the file that this describes
+    sha256: str | None = None  # of the model for which the categories' codes were written
     named: bool = True  # False when the columns' names are placeholders
     output: str | None = None
     classes: list[int | str] | None = None

@@ -59,6 +59,9 @@ def initialise(
         declared = dataclasses.replace(declared, columns=columns, categories=categories)
     config = draft_config(file, read_config(target), declared)
     config = replace(config, model=path.name, settings=config.settings | to_options(settings))
+    config = replace(
+        config, sha256=file.sha256 if any(column.categories for column in config.columns) else None
+    )
     if config.named:
         taken = {table.position(column.name) for column in config.columns} if table.names else set()
         unused = [name for place, name in enumerate(table.names) if place not in taken]
