@@ -48,7 +48,7 @@ bench: .venv-bench/.ready
 	touch $@
 
 .venv/.viz .venv/.test .venv/.lint: .venv/.%: .venv/.$(RUNTIME)
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[$*]"
 	touch $@
 
 .venv-bench/.ready: pyproject.toml

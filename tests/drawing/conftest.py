@@ -21,8 +21,9 @@ def hostile(tmp_path_factory):
     return model.explain(np.ones(5))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running, so it must not outlive these tests."""
     if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
