@@ -155,7 +155,8 @@ def job(folder, output, *flags):
 def test_a_killed_job_resumes_but_only_as_itself(large, tmp_path, run_cli):
     out = tmp_path / "out.csv"
     with subprocess.Popen(job(large, out)) as process:
-        eventually(lambda: len(list(tmp_path.glob("*/*.part"))) >= 2)
+        # Parts finish in any order, and a job resumes only after those that begin with row 0.
+        eventually(lambda: list(tmp_path.glob("*/000000000000+*.part")))
         children = psutil.Process(process.pid).children()
         assert "Another job" in run_cli(*job(large, out)[3:], status=1)
         process.kill()
