@@ -121,7 +121,7 @@ class BatchExplainer:
 
 
 def _patterns(answers: list[Explanation]) -> Any:
-    """Built from flat lists, which costs a third of what a dict for each pattern would."""
+    """Built from flat lists, so that no dict is made for each pattern."""
     patterns = [pattern for e in answers for pattern in e.message.patterns]
     members = [pattern.players[:] for pattern in patterns]
     counts, sizes = [len(e.message.patterns) for e in answers], list(map(len, members))

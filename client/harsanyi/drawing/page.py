@@ -42,8 +42,9 @@ def render(e: Explanation, reasons: Sequence[Reason] = ()) -> str:
         "end": place(e.value),
         "rest": rest,
     }
-    order, largest = (-abs(e.shapley)).argsort(kind="stable").tolist(), abs(e.shapley).max(initial=0) or 1
-    live = [player for player in order if player not in set(e.dummies)]
+    shapley, dummies = e.shapley, set(e.dummies)
+    order, largest = (-abs(shapley)).argsort(kind="stable").tolist(), abs(shapley).max(initial=0) or 1
+    live = [player for player in order if player not in dummies]
     return templating.fill(
         "explanation.html",
         "explanation.js",
@@ -55,7 +56,7 @@ def render(e: Explanation, reasons: Sequence[Reason] = ()) -> str:
         data=data,
         tall="rankdir=LR" in source,
         steps=list(zip(e.patterns, map(place, totals), map(place, totals[1:]), strict=False)),
-        shapley=[(player, value := e.shapley[player], 50 * abs(value) / largest) for player in live][:1000],
+        shapley=[(player, value := shapley[player], 50 * abs(value) / largest) for player in live][:1000],
         shown_players=_MAX_PLAYERS,
         pieces=list(_pieces(e)),
         image=images.image_of(e),

@@ -99,8 +99,7 @@ class Attempts:
 
     def start(self, rpc: str, request: Any) -> Any:
         stub = self._connection.stubs[self._replica % len(self._connection.stubs)]
-        self._started = time.monotonic()
-        return getattr(stub, rpc)(request, timeout=self._deadline - self._started, metadata=self._metadata)
+        return getattr(stub, rpc)(request, timeout=self._deadline - time.monotonic(), metadata=self._metadata)
 
     def advanced(self) -> None:
         """A stream has given a row, so the deadline and the retries start afresh for the rest."""

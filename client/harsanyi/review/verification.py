@@ -55,7 +55,7 @@ def verify(
     tolerance: float = TOLERANCE,
     device: Literal["auto", "cpu", "cuda"] = "auto",
 ) -> Verdict:
-    """Replay an explanation, or a JSON file of one, on an ONNX file. Nothing else is read."""
+    """Replay an explanation, or a JSON file of one, on an ONNX file. No server is asked."""
     if not 0 <= tolerance < math.inf:
         raise SettingsError(f"tolerance must be a finite number of at least 0, not {tolerance}.")
     findings = []
