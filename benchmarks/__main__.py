@@ -8,7 +8,7 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-SYNTHETIC = ["networks", "kernels", "service", "trees", "indices", "sampling", "interfaces"]
+SYNTHETIC = ["networks", "kernels", "service", "trees", "indices", "sampling", "interfaces", "startup"]
 ON_DATA = ["faithfulness", "baselines", "sentences", "census"]
 SLOW = ["paper", "pretrained", "load", "batch"]  # only when named
 

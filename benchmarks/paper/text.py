@@ -53,7 +53,7 @@ def read_sentences(folder, name, part):
     return pd.read_csv(folder / f"{name}_{part}.tsv", sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
 
 
-def _tokenizer(sentences):
+def word_tokenizer(sentences):
     counts = collections.Counter(
         word
         for s in sentences
@@ -84,7 +84,7 @@ def text_model(data, name, architecture):
     torch.manual_seed(0)
     np.random.seed(0)
     train = read_sentences(data, name, "train")
-    tokenizer = _tokenizer(train["sentence"])
+    tokenizer = word_tokenizer(train["sentence"])
     network = NETWORKS[architecture](tokenizer.get_vocab_size())
     network.vectors.weight.data *= 0.1
     optimiser = torch.optim.Adam(network.parameters(), lr=1e-3)
@@ -103,14 +103,19 @@ def text_model(data, name, architecture):
     )
     folder = Path(_KEPT.name) / f"{name}-{architecture}"
     folder.mkdir()
-    tokenizer.save(str(folder / "tokenizer.json"))
-    (folder / "config.json").write_text(json.dumps({"id2label": dict(enumerate(CLASSES[name]))}))
+    return export(
+        network, tokenizer, CLASSES[name], folder / f"{folder.name}.onnx"
+    ), right.float().mean().item()
+
+
+def export(network, tokenizer, classes, path):
+    tokenizer.save(str(path.with_name("tokenizer.json")))
+    path.with_name("config.json").write_text(json.dumps({"id2label": dict(enumerate(classes))}))
     names = {"input_names": ["input_ids"], "output_names": ["logits"]}
     axes = {"input_ids": {0: "batch", 1: "tokens"}, "logits": {0: "batch"}}
     # The newer exporter fixes an LSTM's length.
-    path = folder / f"{folder.name}.onnx"
     torch.onnx.export(network, (torch.ones(2, 5, dtype=int),), path, dynamo=False, dynamic_axes=axes, **names)
-    return path, right.float().mean().item()
+    return path
 
 
 def table_4(arguments):
