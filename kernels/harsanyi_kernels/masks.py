@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harsanyi_kernels.jit import Bools, Floats, Ints, brief, kernel
+from harsanyi_kernels.jit import Bools, Floats, Ints, brief, inner, kernel, popcount
+
+# In a wider row, such as an image, a player has so many columns that a pass along the row beats one down each.
+_WIDE = 128
 
 
 @kernel
@@ -14,26 +17,39 @@ def fill_masked(
 ) -> None:
     """batch[i, c] = present[c] if bit owners[c] of the coalition first + i is set, else absent[c].
 
-    The batch has 2^b rows, and `first` is a multiple of that. A column whose owner is negative is always
-    present. Each doubling copies the rows so far and rewrites one player.
+    The batch has 2^b rows of unsigned integers, and `first` is a multiple of that. A column whose owner is
+    negative is always present. Each doubling copies the rows so far and rewrites one player.
     """
     rows, width = batch.shape
-    flat = batch.reshape(-1)
+    flips = np.empty_like(present)
     for column in range(width):
-        flat[column] = (
-            present[column] if owners[column] < 0 or first >> owners[column] & 1 else absent[column]
-        )
-    player = 0
-    while 1 << player < rows:
-        filled = width << player
-        source, copy = flat[:filled], flat[filled : 2 * filled]
-        for i in range(filled):
-            copy[i] = source[i]
+        held = owners[column] < 0 or first >> owners[column] & 1
+        batch[0, column] = present[column] if held else absent[column]
+    for player in range(popcount(rows - 1)):
         for column in range(width):
-            if owners[column] == player:
-                for i in range(column, filled, width):
-                    copy[np.uint64(i)] = present[column]
-        player += 1
+            flips[column] = (present[column] ^ absent[column]) * (owners[column] == player)
+        if width < _WIDE:
+            _double_by_column(batch.reshape(-1), width << player, flips)
+        else:
+            _double_by_row(batch, 1 << player, flips)
+
+
+@inner
+def _double_by_column(flat: NDArray[Any], filled: int, flips: NDArray[Any]) -> None:
+    source, copy = flat[:filled], flat[filled : 2 * filled]
+    for i in range(filled):
+        copy[i] = source[i]
+    for column in range(len(flips)):
+        for i in range(column, filled if flips[column] else 0, len(flips)):
+            copy[np.uint64(i)] ^= flips[column]
+
+
+@inner
+def _double_by_row(batch: NDArray[Any], filled: int, flips: NDArray[Any]) -> None:
+    for row in range(filled):
+        source, copy = batch[row], batch[filled + row]
+        for column in range(len(flips)):
+            copy[column] = source[column] ^ flips[column]
 
 
 @brief

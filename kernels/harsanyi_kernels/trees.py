@@ -205,10 +205,9 @@ def expand_to_table(forks: Int32s, weights: Floats, live: Bools, players: int) -
     return table
 
 
-@kernel
 def expand_to_trie(forks: Int32s, weights: Floats, depth: int) -> tuple[Ints, Floats]:
     """The same dividends as the keys of a trie and a value for each node."""
-    keys, slots = trie.reserve(np.zeros(1, np.int64), 1, min(len(forks), 1 << 14))
+    keys, slots = trie.reserve(np.zeros(1, np.int64), min(2 * len(forks), 1 << 18))
     dividends = np.zeros(len(keys))
     path = np.empty(depth + 1, np.int64)
     fork, count = 0, 1
@@ -216,7 +215,7 @@ def expand_to_trie(forks: Int32s, weights: Floats, depth: int) -> tuple[Ints, Fl
         fork, count = _expand(forks, weights, fork, keys, slots, count, dividends, path)
         if fork == len(forks):
             return keys[:count], dividends[:count]
-        keys, slots = trie.reserve(keys, count, 2 * len(keys))
+        keys, slots = trie.reserve(keys[:count], 2 * len(keys))
         dividends = np.concatenate((dividends, np.zeros(len(dividends))))
 
 

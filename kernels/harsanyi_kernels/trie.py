@@ -35,19 +35,23 @@ def child(keys: Ints, slots: Int32s, count: int, parent: int, player: int) -> tu
     return np.int64(slots[slot]), count  # type: ignore[return-value]
 
 
+def reserve(keys: Ints, room: int) -> tuple[Ints, Int32s]:
+    """A copy of the nodes with space for `room` of them, and its table.
+
+    Large arrays are made outside the kernels, since NumPy asks for huge pages and numba does not.
+    """
+    capacity = 1 << max(room - 1, 63).bit_length()
+    grown, slots = np.empty(capacity, np.int64), np.zeros(2 * capacity, np.int32)
+    _enter(keys, grown, slots)
+    return grown, slots
+
+
 @kernel
-def reserve(keys: Ints, count: int, room: int) -> tuple[Ints, Int32s]:
-    """A copy of the first `count` nodes with space for `room` nodes in all, and its table."""
-    capacity = 64
-    while capacity < room:
-        capacity *= 2
-    grown = np.empty(capacity, np.int64)
-    slots = np.zeros(2 * capacity, np.int32)
+def _enter(keys: Ints, grown: Ints, slots: Int32s) -> None:
     grown[0] = 0
-    for node in range(1, count):
+    for node in range(1, len(keys)):
         grown[node] = keys[node]
         slots[_slot(grown, slots, keys[node])] = node
-    return grown, slots
 
 
 @kernel
@@ -73,10 +77,13 @@ def members(nodes: Ints, keys: Ints, sizes: Sizes) -> Int32s:
     return matrix
 
 
-@kernel
 def find(members: Int32s, keys: Ints) -> Ints:
     """The node of each row of a member matrix, or -1 where there is none."""
-    keys, slots = reserve(keys, len(keys), len(keys))
+    return _find(members, *reserve(keys, len(keys)))
+
+
+@kernel
+def _find(members: Int32s, keys: Ints, slots: Int32s) -> Ints:
     nodes = np.zeros(len(members), np.int64)
     for row in range(len(members)):
         for player in members[row]:
@@ -114,7 +121,6 @@ def evaluate(dividends: Floats, keys: Ints, present: Words) -> Floats:
     return values
 
 
-@kernel
 def close(keys: Ints, players: int, max_links: int) -> tuple[Ints, Int32s]:
     """Add every subset of every node. Nodes keep their numbers.
 
@@ -122,24 +128,26 @@ def close(keys: Ints, players: int, max_links: int) -> tuple[Ints, Int32s]:
     `sum_along` runs. Returns no keys when there would be more than `max_links` links.
     """
     count = len(keys)
-    keys, slots = reserve(keys, count, 3 * count)
+    keys, slots = reserve(keys, 3 * count)
     starts = np.zeros(len(keys) + 1, np.int32)
     drops = np.empty((4 * len(keys), 2), np.int32)
     node = 1
     while True:
         node, count = _find_drops(keys, slots, count, starts, drops, node)
         if node == count:
-            return keys[:count], _sort_by_player(starts[: count + 1], drops, players)
+            links = np.empty((starts[count], 2), np.int32)
+            _sort_by_player(starts[: count + 1], drops, players, links)
+            return keys[:count], links
         if starts[node] > max_links:
             return keys[:0], drops[:0]
         if 2 * starts[node] > len(drops):
             drops = np.concatenate((drops, np.empty_like(drops)))
         else:
-            keys, slots = reserve(keys, count, 2 * len(keys))
+            keys, slots = reserve(keys[:count], 2 * len(keys))
             starts = np.concatenate((starts, np.empty_like(starts)))
 
 
-@inner
+@kernel
 def _find_drops(
     keys: Ints, slots: Int32s, count: int, starts: Int32s, drops: Int32s, node: int
 ) -> tuple[int, int]:
@@ -162,19 +170,17 @@ def _find_drops(
 
 
 @kernel
-def _sort_by_player(starts: Int32s, drops: Int32s, players: int) -> Int32s:
+def _sort_by_player(starts: Int32s, drops: Int32s, players: int, links: Int32s) -> None:
     places = np.zeros(players + 1, np.int64)
     for drop in range(starts[-1]):
         places[drops[drop, 1] + 1] += 1
     for player in range(players):
         places[player + 1] += places[player]
-    links = np.empty((starts[-1], 2), np.int32)
     for node in range(1, len(starts) - 1):
         for drop in range(starts[node], starts[node + 1]):
             place = places[drops[drop, 1]]
             links[place, 0], links[place, 1] = node, drops[drop, 0]
             places[drops[drop, 1]] = place + 1
-    return links
 
 
 @kernel

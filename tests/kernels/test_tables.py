@@ -49,12 +49,12 @@ def test_members_lists_each_index_under_the_players_own_numbers():
     ]
 
 
-@given(seeds, st.integers(0, 5), st.integers(0, 7))
-def test_masks_equal_a_cell_by_cell_choice(seed, bits, batch_number):
+@given(seeds, st.integers(0, 5), st.integers(0, 7), st.sampled_from([1, 9, 200]))
+def test_masks_equal_a_cell_by_cell_choice(seed, bits, batch_number, width):
     rng = np.random.default_rng(seed)
-    present, absent = rng.integers(1 << 32, size=(2, 9), dtype=np.uint32)
-    owners, first = rng.integers(-1, 8, 9), batch_number << bits
-    masks.fill_masked(batch := np.empty((1 << bits, 9), np.uint32), present, absent, owners, first)
+    present, absent = rng.integers(1 << 32, size=(2, width), dtype=np.uint32)
+    owners, first = rng.integers(-1, 8, width), batch_number << bits
+    masks.fill_masked(batch := np.empty((1 << bits, width), np.uint32), present, absent, owners, first)
     for i, row in enumerate(batch):
         keep = [owner < 0 or (first + i) >> owner & 1 for owner in owners]
         assert row.tolist() == np.where(keep, present, absent).tolist()
