@@ -56,9 +56,14 @@ def parquet_batches(path: Path) -> Iterator[Any]:
 def from_arrow(table: Any) -> Chunk:
     # pandas stores an index that it was not told to drop.
     kept = [i for i, name in enumerate(table.schema.names) if not name.startswith("__index_level_")]
-    return Chunk(
-        [table.schema.names[i] for i in kept], [_cells(table.column(i).to_pylist()) for i in kept], {}
-    )
+    names = table.schema.names
+    return Chunk([names[i] for i in kept], [_from_column(table.column(i)) for i in kept], {})
+
+
+def _from_column(column: Any) -> np.ndarray:
+    """NumPy is much quicker, but would turn whole numbers beside a null into floats."""
+    quick = str(column.type) in ("string", "large_string", "double", "float")
+    return column.to_numpy(zero_copy_only=False) if quick else _cells(column.to_pylist())
 
 
 def read_array(path: Path) -> np.ndarray:
@@ -86,13 +91,10 @@ def _json_chunks(path: Path, stream: TextIO) -> Iterator[Chunk]:
         rows, faults = [_object(line) for _, line in part], {}
         names = names or list(next(filter(None, rows), ()))
         for index, ((number, _), row) in enumerate(zip(part, rows, strict=True)):
-            if missing := [name for name in names if name not in row] or not row:
-                fault = (
-                    f"lacks {listed(missing)}"
-                    if row and isinstance(missing, list)
-                    else "is not a JSON object"
-                )
-                faults[index] = f"Line {number} of {path} {fault}."
+            if not row:
+                faults[index] = f"Line {number} of {path} is not a JSON object."
+            elif missing := [name for name in names if name not in row]:
+                faults[index] = f"Line {number} of {path} lacks {listed(missing)}."
         if not names:
             raise InputError(faults[0])
         yield Chunk(names, [_cells(row.get(name) for row in rows) for name in names], faults)

@@ -53,12 +53,22 @@ def align(table: Table, model: pb.ModelDescription) -> Table:
 
 
 def fit_to(table: Table, model: pb.ModelDescription, drop: Sequence[str], place: str = "") -> Table:
-    """`align`, without the columns that the caller drops or the model ignores."""
+    """Rows to explain: aligned, and without the columns that the caller drops or the model ignores."""
     names = Names(table.names)
     try:
-        return align(table.drop([n for n in (*drop, *model.ignored) if names.find(n) is not None]), model)
+        table = align(table.drop([n for n in (*drop, *model.ignored) if names.find(n) is not None]), model)
     except InputError as error:
         raise InputError(f"{place}{error}") from None
+    return Table(table.names, list(map(_parsed, table.columns, model.columns))) if model.columns else table
+
+
+def _parsed(cells: np.ndarray, column: pb.Column) -> np.ndarray:
+    """As floats, if that is how the model would read them all. Such rows travel several times as fast."""
+    if cells.dtype != object or column.type == pb.COLUMN_TYPE_STRING or column.categories:
+        return cells
+    # A word such as "none" is left to the server, where it may be a value's label.
+    numbers = [as_number(cell) if str(cell)[-1:] in "0123456789" else None for cell in cells.tolist()]
+    return np.array(numbers) if set(map(type, numbers)) == {float} else cells
 
 
 def summarise(table: Table, columns: Sequence[pb.Column]) -> tuple[list[Summary], dict[str, list[int]]]:

@@ -12,8 +12,8 @@ from harsanyi.wire.names import quoted
 
 Cell = float | int | bool | str | None
 
-_MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
-_TRUTH_WORDS = {"true": 1.0, "false": 0.0}
+_MISSING_WORDS = ("", "?", "na", "n/a", "#n/a", "<na>", "null", "none")
+_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_MISSING_WORDS, math.nan)
 _EXACT_INTEGERS = 2**53
 
 
@@ -26,15 +26,14 @@ def as_number(cell: Cell) -> float | int | None:
     """The number that a cell spells, NaN if it is missing, or None if it is other text."""
     if not isinstance(cell, str):
         return math.nan if cell is None else cell
-    word = cell.strip().casefold()
-    if word in _MISSING_WORDS:
-        return math.nan
     try:
         # Python reads 1_000 as a number, but in a data file that is an identifier.
-        number = float(word.replace("_", "?"))
-        return int(word) if _EXACT_INTEGERS <= abs(number) < 1e20 and word.lstrip("-").isdigit() else number
+        number = float(cell.replace("_", "?"))
     except ValueError:
-        return _TRUTH_WORDS.get(word)
+        return _WORDS.get(cell.strip().casefold())
+    return (
+        int(cell) if _EXACT_INTEGERS <= abs(number) < 1e20 and cell.strip().lstrip("-").isdigit() else number
+    )
 
 
 def as_text(cell: Cell) -> str:
@@ -48,6 +47,8 @@ def write_value(value: Value, cell: Any) -> None:
     """Store a cell, or a nested list of cells."""
     if isinstance(cell, str):
         value.string_value = cell
+    elif (isinstance(cell, float) or type(cell) is int) and abs(cell) < _EXACT_INTEGERS:
+        value.number_value = cell
     elif isinstance(cell, bool | np.bool_):
         value.bool_value = bool(cell)
     elif isinstance(cell, float) and math.isfinite(cell):

@@ -10,15 +10,17 @@ from harsanyi.v1.row_pb2 import Row, Shape
 from harsanyi.wire.cells import Cell, read_value, write_value
 from harsanyi.wire.names import quoted
 
+_FRAME_ROWS = 256
+
 
 def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and hasattr(data, "itertuples")
 
 
-def label_names(labels: Iterable[Any]) -> list[str]:
+def label_names(index: Any) -> list[str]:
     """Column names from pandas labels. Its default labels 0, 1, 2, ... name nothing."""
-    labels = list(labels)
-    return [] if labels == list(range(len(labels))) else [str(label) for label in labels]
+    labels = index.tolist()
+    return [] if labels == list(range(len(labels))) else list(map(str, labels))
 
 
 def to_row(data: Any) -> Row:
@@ -55,7 +57,7 @@ def to_row(data: Any) -> Row:
 
 
 def from_cells(cells: Sequence[Any], names: Sequence[str] = ()) -> Row:
-    if all(isinstance(cell, float) for cell in cells):
+    if all(issubclass(kind, float) for kind in set(map(type, cells))):
         return Row(numbers=cells, names=names)
     row = Row(names=names)
     for cell in cells:
@@ -65,14 +67,16 @@ def from_cells(cells: Sequence[Any], names: Sequence[str] = ()) -> Row:
 
 def cells_of(row: Row) -> list[Cell]:
     """The cells of a row that is in column order."""
-    return list(row.numbers) or [read_value(value) for value in row.values]
+    return [*row.numbers[:]] or [read_value(value) for value in row.values]
 
 
 def each_row(data: Any) -> Iterator[Any]:
     """The rows of a table or an iterable, each in a form that `to_row` takes."""
     if is_frame(data):
         names = label_names(data.columns)
-        return (from_cells(cells, names) for cells in data.itertuples(index=False, name=None))
+        # As objects, whole numbers beside floats stay whole. itertuples takes long to start on many columns.
+        parts = (data.iloc[at : at + _FRAME_ROWS].to_numpy(object) for at in range(0, len(data), _FRAME_ROWS))
+        return (from_cells(cells, names) for part in parts for cells in part.tolist())
     if isinstance(data, Mapping | str) or not isinstance(data, Iterable):
         raise InputError(f"Cannot use {quoted(data)} as rows. Give a DataFrame, an array or a list of rows.")
     return iter(data)

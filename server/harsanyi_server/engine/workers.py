@@ -1,8 +1,9 @@
 """Spreading work over the cores. onnxruntime and the kernels release the GIL."""
 
 import functools
-import math
+import itertools
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,12 @@ _CHUNK_SECONDS, _SLOW_SECONDS = 0.02, 0.25
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-# A briefer item is mostly Python, where a second thread only fights for the GIL. A few are timed alone.
-_BRIEF_SECONDS, _TRIALS = 1.6e-4, 3
+# A briefer item may be mostly Python, where a second thread only fights for the GIL. Timing tells.
+_BRIEF_SECONDS, _TURNS = 5e-4, 16
+# One chunk that was held up should not decide, so a time may rise only by this factor.
+_RISE = 1.15
 _FEW_TASKS = 64
-_callers: list[object] = []
+_callers: list[int] = []  # the thread of each running `for_each`
 
 THREADS_VARIABLE = "HARSANYI_THREADS"
 
@@ -63,8 +66,8 @@ def for_each(count: int, task: Callable[[int], None], parallel: bool = True) -> 
                 failures[index] = error
 
     # Where other callers already fill the cores, helpers would only take turns from them. A long job keeps its own.
-    _callers.append(caller := object())
-    free = cores() - (1 if count > _FEW_TASKS else len(_callers))
+    _callers.append(caller := threading.get_ident())
+    free = cores() - (1 if count > _FEW_TASKS else len(set(_callers)))
     futures = [_helpers().submit(work) for _ in range(min(free, count - 1) if parallel else 0)]
     work()
     _callers.remove(caller)
@@ -78,29 +81,24 @@ def for_each(count: int, task: Callable[[int], None], parallel: bool = True) -> 
 def map_in_order(
     function: Callable[[_Item], _Result], groups: Iterable[Sequence[_Item]]
 ) -> Iterator[_Result]:
-    """`function` of every item, in parallel chunks whose size follows how long the last one took."""
-    size, seconds = 1, 0.0
+    """`function` of every item, in chunks whose size follows how long the last one took."""
+    size, turns = 1, itertools.count(1)
+    seconds = {False: 0.0, True: 0.0}  # of an item, when it last ran alone and in parallel
     for group in groups:
         start = 0
         while chunk := group[start : start + size]:
-            began = time.perf_counter()
-            results = _map(function, chunk, may_be_brief=seconds < 4 * _BRIEF_SECONDS)
-            seconds = (time.perf_counter() - began) / len(chunk)
+            # The way that was slower gets a turn now and then, in case that was chance.
+            parallel = (seconds[True] < seconds[False]) != (next(turns) % _TURNS == 0)
+            parallel |= seconds[True] > _BRIEF_SECONDS
+            began, results = time.perf_counter(), _map(function, chunk, parallel)
+            each = (time.perf_counter() - began) / len(chunk)
+            seconds[parallel] = min(each, _RISE * seconds[parallel] or each)
             yield from results
             start += len(chunk)
-            size = (
-                1 if seconds > _SLOW_SECONDS else max(min(int(_CHUNK_SECONDS / seconds), 8 * size), cores())
-            )
+            size = 1 if each > _SLOW_SECONDS else max(min(int(_CHUNK_SECONDS / each), 3 * size + 1), cores())
 
 
-def _map(function: Callable[[_Item], _Result], items: Sequence[_Item], may_be_brief: bool) -> list[_Result]:
+def _map(function: Callable[[_Item], _Result], items: Sequence[_Item], parallel: bool) -> list[_Result]:
     results: dict[int, _Result] = {}
-    fastest = math.inf
-    for index in range(min(len(items), _TRIALS) if may_be_brief else 0):
-        began, results[index] = time.perf_counter(), function(items[index])
-        fastest = min(fastest, time.perf_counter() - began)
-    rest = range(len(results), len(items))
-    for_each(
-        len(rest), lambda i: results.update({rest[i]: function(items[rest[i]])}), fastest > _BRIEF_SECONDS
-    )
+    for_each(len(items), lambda index: results.update({index: function(items[index])}), parallel)
     return [results[index] for index in range(len(items))]

@@ -51,8 +51,8 @@ def _run(runner: Runner, mix: Mix, batch: Tensors) -> np.ndarray:
 
 def _filled(present: np.ndarray, absent: np.ndarray, owners: np.ndarray, first: int, bits: int) -> np.ndarray:
     if present.dtype == object:
-        flags = _filled(np.ones(present.shape, bool), np.zeros(present.shape, bool), owners, first, bits)
-        return np.where(flags, present, absent)
+        places = np.arange(2 * present.size).reshape(2, *present.shape)
+        return np.concatenate([present, absent]).take(_filled(places[0], places[1], owners, first, bits))
     # Copying bits needs no type, and numba has no float16.
     raw = _RAW_TYPES[present.itemsize]
     batch = np.empty((1 << bits, len(owners)), raw)

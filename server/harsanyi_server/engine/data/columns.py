@@ -56,6 +56,7 @@ class Column:
         ]
         self._by_text = {c.label: c for c in named if c.label} | {c.value: c for c in named}
         self._by_number = {} if self.is_text else _by_number(named)
+        self._largest = float(np.finfo(dtype).max) if dtype.kind == "f" else -1
         self._check(config)
 
     @property
@@ -74,6 +75,8 @@ class Column:
         return pb.Column(name=self.name, type=kind, categorical=self.categorical, categories=self.categories)
 
     def read(self, cell: Cell) -> Reading:
+        if type(cell) is float and abs(cell) <= self._largest and not self._by_text:
+            return Reading(cell, cell)
         if isinstance(cell, list):
             raise InputError(f"Column {quoted(self.name)} takes one value, not a list.")
         if self.is_text:
@@ -112,7 +115,7 @@ class Column:
 
     def _fit(self, number: float, cell: Cell) -> float:
         if self.dtype.kind == "f":
-            if not math.isfinite(number) or abs(number) <= float(np.finfo(self.dtype).max):
+            if not math.isfinite(number) or abs(number) <= self._largest:
                 return number
         elif number % 1 == 0:
             low, high = (

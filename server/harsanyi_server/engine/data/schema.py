@@ -72,17 +72,22 @@ class Schema:
             self._check_shape(0, row.shapes[0].sizes)
         if self.plain and not row.names:
             cells = self._whole_tensors(row) if self.anonymous and row.HasField("columns") else numbers
-            if len(cells) == self.width and (tensors := self._checked_tensors(cells)):
-                return Record(self._with_shapes(Row(numbers=cells)), tensors)
+            if len(cells) == self.width and (record := self._of_numbers(cells)):
+                return record
+        cells = self._in_order(row, optional)
+        if self.plain and set(map(type, cells)) == {float} and (record := self._of_numbers(cells)):
+            return record
         readings = [
             Reading(None, column.placeholder) if index in optional and is_missing(cell) else column.read(cell)
-            for index, (column, cell) in enumerate(
-                zip(self.columns, self._in_order(row, optional), strict=True)
-            )
+            for index, (column, cell) in enumerate(zip(self.columns, cells, strict=True))
         ]
         message = self._with_shapes(from_cells([reading.recorded for reading in readings]))
         categories = [reading.category for reading in readings if reading.category]
         return Record(message, self._tensors([reading.fed for reading in readings]), categories)
+
+    def _of_numbers(self, numbers: Any) -> Record | None:
+        tensors = self._checked_tensors(numbers)
+        return Record(self._with_shapes(Row(numbers=numbers)), tensors) if tensors else None
 
     def _with_shapes(self, message: Row) -> Row:
         if self._shaped:
@@ -125,7 +130,7 @@ class Schema:
         return tuple(np.array(cells[part], entry.dtype).reshape(1, *shape) for entry, shape, part in parts)
 
     def _in_order(self, row: Row, optional: Collection[int]) -> list[Any]:
-        names, cells = self._by_name(row) if row.HasField("columns") else (list(row.names), cells_of(row))
+        names, cells = self._by_name(row) if row.HasField("columns") else (row.names[:], cells_of(row))
         if names and len(names) != len(cells):
             raise InputError(f"The row has {len(names)} names for {len(cells)} values.")
         if names or row.HasField("columns"):
