@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, Words, inner, kernel, popcount
+from harsanyi_kernels.jit import Bools, Floats, Int32s, Ints, Words, inner, kernel
 from harsanyi_kernels.overlaps import allow_for_ors, index_players, joint_chances
 from harsanyi_kernels.ranking import holder, stable_order, ticket
+from harsanyi_kernels.samples import count_both
 
 PIN = 64.0
 # A candidate with less than this outside the span of the chosen patterns adds nothing but rounding.
@@ -32,6 +33,7 @@ class _Fit(NamedTuple):
     starts: Ints
     holders: Int32s
     correlations: Floats
+    penalties: Floats
     chosen: Ints  # the candidate in each slot, or -1
     weights: Floats  # by slot
     inverse: Floats  # of the chosen patterns' Gram matrix
@@ -48,6 +50,7 @@ def fit(
     ors: Bools,
     holds: Words,
     correlations: Floats,
+    penalties: Floats,
     goal: tuple[float, float, float],
     slots: int,
     start: Ints,
@@ -55,6 +58,7 @@ def fit(
     """Up to `slots` of at most 2^16 candidates by falling |weight|, their weights and their E(u − g)².
 
     `goal` is E u², u(N) and the error that is small enough. The search begins with the candidates in `start`.
+    Each weight adds penalty · weight² to the error.
     """
     energy, total, enough = goal
     count = len(ors)
@@ -62,7 +66,7 @@ def fit(
     chances, starts, holders = index_players(members)
     first_loss = energy + PIN * total**2
     s = _Fit(
-        *(members, ors, holds, chances, starts, holders, correlations),
+        *(members, ors, holds, chances, starts, holders, correlations, penalties),
         *(np.empty(slots, np.int64), np.empty(slots), np.empty((slots, slots)), np.empty((slots, count))),
         *(np.empty(count), np.empty(count), np.empty(count)),
         np.array([0.0, energy, total, MIN_GAIN * first_loss]),
@@ -170,7 +174,7 @@ def _restart(s: _Fit, candidates: Ints) -> None:
     for i in range(len(s.pulls)):
         s.pulls[i] = s.correlations[i] + PIN * s.state[2]
         chance = 1 - s.chances[i] if s.ors[i] else s.chances[i]
-        s.spreads[i] = PIN + (_share_of_both(s.holds, i, i) if s.holds.size else chance)
+        s.spreads[i] = PIN + s.penalties[i] + (_share_of_both(s.holds, i, i) if s.holds.size else chance)
     slot = 0
     for candidate in candidates:
         if candidate >= 0 and slot < len(s.chosen) and s.spreads[candidate] > MIN_SPREAD:
@@ -180,10 +184,7 @@ def _restart(s: _Fit, candidates: Ints) -> None:
 
 @inner
 def _share_of_both(holds: Words, first: int, second: int) -> float:
-    count = 0
-    for word in range(holds.shape[1]):
-        count += popcount(holds[first, word] & holds[second, word])
-    return count / (64 * holds.shape[1])  # type: ignore[no-any-return]
+    return count_both(holds[first], holds[second]) / (64 * holds.shape[1])  # type: ignore[no-any-return]
 
 
 @inner
@@ -201,6 +202,7 @@ def _gram_row(s: _Fit, candidate: int, row: Floats) -> None:
 def _put(s: _Fit, slot: int, candidate: int) -> None:
     fresh, own, pulls, spreads = s.scratch, s.projections[slot], s.pulls, s.spreads
     _gram_row(s, candidate, own)
+    own[candidate] += s.penalties[candidate]
     for i in range(len(fresh)):
         fresh[i] = own[i] + PIN
     for other in range(len(s.chosen)):

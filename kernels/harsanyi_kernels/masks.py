@@ -52,6 +52,21 @@ def _double_by_row(batch: NDArray[Any], filled: int, flips: NDArray[Any]) -> Non
             copy[column] = source[column] ^ flips[column]
 
 
+@kernel
+def fill_listed(
+    batch: NDArray[Any], present: NDArray[Any], absent: NDArray[Any], owners: Ints, coalitions: Bools
+) -> None:
+    """The same for any coalitions, given as a line of bools each."""
+    flags = np.ones(coalitions.shape[1] + 1, np.uint8)
+    for row in range(len(batch)):
+        for player in range(coalitions.shape[1]):
+            flags[player + 1] = coalitions[row, player]
+        line = batch[row]
+        for column in range(len(owners)):
+            flips = (present[column] ^ absent[column]) * flags[np.uint64(owners[column] + 1)]
+            line[column] = absent[column] ^ flips
+
+
 @brief
 def compare_rows(
     row: NDArray[Any], background: NDArray[Any], owners: Ints, live: Bools, extents: Floats

@@ -21,8 +21,11 @@ def applying(present: Words, members: Int32s, ors: Bools) -> Words:
 
 
 @inner
-def _lowest(bits: np.uint64) -> int:
-    return popcount(~bits & (bits - _ONE))
+def add_where(values: Floats, word: int, bits: np.uint64, weight: float) -> None:
+    """Add a weight to the value of each coalition that one word marks."""
+    while bits:
+        values[64 * word + popcount(~bits & (bits - _ONE))] += weight
+        bits &= bits - _ONE
 
 
 @kernel
@@ -48,33 +51,50 @@ def weighted_sum(holds: Words, weights: Floats) -> Floats:
     values = np.zeros(64 * holds.shape[1])
     for row in range(len(holds)):
         for word in range(holds.shape[1]):
-            bits = holds[row, word]
-            while bits:
-                values[64 * word + _lowest(bits)] += weights[row]
-                bits &= bits - _ONE
+            add_where(values, word, holds[row, word], weights[row])
     return values
 
 
 @kernel
-def splits(parents: Words, present: Words, errors: Floats) -> Floats:
-    """[parent, i]: the squared error that is explained by telling the parent's coalitions apart by player i."""
-    gains = np.zeros((len(parents), len(present)))
-    totals, both = sums_where(parents, errors), np.empty_like(present)
-    counts = np.empty(len(present), np.int64)
+def splits(parents: Words, present: Words, errors: Words) -> Floats:
+    """[parent, i]: the squared error that is explained by telling the parent's coalitions apart by player i.
+
+    Each coalition's error is a whole number, with a row of `errors` for each of its bits, the highest first.
+    """
+    gains, both = np.zeros((len(parents), len(present))), np.empty(present.shape[1], np.uint64)
     for parent in range(len(parents)):
-        count = 0
-        for word in range(present.shape[1]):
-            count += popcount(parents[parent, word])
+        count, total = _count_and_sum(parents[parent], errors)
         for player in range(len(present)):
-            counts[player] = 0
-            for word in range(present.shape[1]):
-                both[player, word] = parents[parent, word] & present[player, word]
-                counts[player] += popcount(both[player, word])
-        sums = sums_where(both, errors)
-        for player in range(len(present)):
-            if 0 < counts[player] < count:
-                share = counts[player] / count
-                gains[parent, player] = (sums[player] - share * totals[parent]) ** 2 / (
-                    count * share * (1 - share)
-                )
+            for word in range(len(both)):
+                both[word] = parents[parent, word] & present[player, word]
+            held, part = _count_and_sum(both, errors)
+            if 0 < held < count:
+                gains[parent, player] = (part - total * held / count) ** 2 * count / (held * (count - held))
     return gains
+
+
+@inner
+def _count_and_sum(marks: Words, numbers: Words) -> tuple[int, int]:
+    total = 0
+    for bit in range(len(numbers)):
+        total = 2 * total + count_both(marks, numbers[bit])
+    return count_both(marks, marks), total
+
+
+@inner
+def count_both(first: Words, second: Words) -> int:
+    count = 0
+    for word in range(len(first)):
+        count += popcount(first[word] & second[word])
+    return count
+
+
+@kernel
+def pack(coalitions: Bools) -> Words:
+    """From a line of bools for each of a multiple of 64 coalitions."""
+    words = np.zeros((len(coalitions) // 64, coalitions.shape[1]), np.uint64)
+    for row in range(len(coalitions)):
+        line, word = coalitions[row], words[row // 64]
+        for player in range(len(line)):
+            word[player] |= np.uint64(line[player]) << np.uint64(row % 64)
+    return words.T.copy()

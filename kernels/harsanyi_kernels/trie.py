@@ -8,6 +8,7 @@ node numbers, with 0 for a free slot, finds a node from its key.
 import numpy as np
 
 from harsanyi_kernels.jit import Floats, Int32s, Ints, Sizes, Words, brief, inner, kernel, popcount
+from harsanyi_kernels.samples import add_where
 
 PLAYER = (1 << 32) - 1
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
@@ -110,14 +111,10 @@ def evaluate(dividends: Floats, keys: Ints, present: Words) -> Floats:
     values = np.full(64 * present.shape[1], dividends[0])
     holders = np.empty(len(keys), np.uint64)
     holders[0] = ~np.uint64(0)
-    one = np.uint64(1)
     for word in range(present.shape[1]):
         for node in range(1, len(keys)):
-            bits = holders[keys[node] >> 32] & present[keys[node] & PLAYER, word]
-            holders[node] = bits
-            while bits:
-                values[64 * word + popcount(~bits & (bits - one))] += dividends[node]
-                bits &= bits - one
+            holders[node] = holders[keys[node] >> 32] & present[keys[node] & PLAYER, word]
+            add_where(values, word, holders[node], dividends[node])
     return values
 
 

@@ -98,3 +98,20 @@ def test_a_score_that_is_not_finite_names_its_coalition(tmp_path):
     model = harsanyi.load(models.linear(tmp_path / "m.onnx", np.r_[-99, np.ones(29)], 80, "Log"))
     with pytest.raises(harsanyi.ScoreError, match="only 'x0'"):
         model.explain(np.ones(30), baseline=np.zeros(30))
+
+
+def test_an_interaction_of_players_without_effects_of_their_own_is_found(tmp_path):
+    """Each player of an exclusive or has a slope of 0, which the prior holds against it."""
+    terms = {(3,): 1, (17,): 1, (3, 17): -2, (25,): 0.5}
+    model = harsanyi.load(models.polynomial(tmp_path / "m.onnx", 60, terms), baseline=0)
+    e = model.explain(np.ones(60), fidelity=1, max_evaluations=4096)
+    assert e.fidelity == pytest.approx(1)
+    assert [e.predict(s) for s in ([3], [17], [3, 17], [25])] == pytest.approx([1, 1, 0, 0.5], abs=1e-6)
+
+
+def test_spare_patterns_do_not_chase_the_noise_of_a_sample(tmp_path):
+    """Most of this game is beyond any short graph, and with a thousand rows many candidates seem to fit it."""
+    path = models.network(tmp_path / "m.onnx", 100, width=64)
+    model, options = harsanyi.load(path, baseline=0), {"max_evaluations": 4096, "fidelity": 1}
+    few, many = (model.explain(np.ones(100), max_patterns=k, **options).fidelity for k in (80, 250))
+    assert many > few - 0.03

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from harsanyi_kernels.masks import fill_masked
+from harsanyi_kernels.masks import fill_listed, fill_masked
 from harsanyi_server.model.graphs import all_nodes, copy_of
 from harsanyi_server.model.runner import Runner, run_failure
 from harsanyi_server.model.runtime import CUDA, onnxruntime
@@ -36,12 +36,8 @@ def mask_on_host(runner: Runner, mix: Mix, first: int, bits: int) -> np.ndarray:
 
 def run_listed(runner: Runner, mix: Mix, coalitions: np.ndarray) -> np.ndarray:
     """The outputs for any coalitions, given as a line of bools each."""
-    flags = np.pad(coalitions, ((0, 0), (0, 1)), constant_values=True)
-    batch = (
-        np.where(flags.take(owners, axis=1).reshape(-1, *present.shape[1:]), present, absent)
-        for present, absent, owners in zip(*mix, strict=True)
-    )
-    return _run(runner, mix, tuple(batch))
+    parts = zip(*mix, strict=True)
+    return _run(runner, mix, tuple(_mixed(fill_listed, len(coalitions), *part, coalitions) for part in parts))
 
 
 def _run(runner: Runner, mix: Mix, batch: Tensors) -> np.ndarray:
@@ -50,14 +46,20 @@ def _run(runner: Runner, mix: Mix, batch: Tensors) -> np.ndarray:
 
 
 def _filled(present: np.ndarray, absent: np.ndarray, owners: np.ndarray, first: int, bits: int) -> np.ndarray:
+    return _mixed(fill_masked, 1 << bits, present, absent, owners, first)
+
+
+def _mixed(
+    fill: Callable[..., None], rows: int, present: np.ndarray, absent: np.ndarray, *choice: object
+) -> np.ndarray:
     if present.dtype == object:
         places = np.arange(2 * present.size).reshape(2, *present.shape)
-        return np.concatenate([present, absent]).take(_filled(places[0], places[1], owners, first, bits))
+        return np.concatenate([present, absent]).take(_mixed(fill, rows, places[0], places[1], *choice))
     # Copying bits needs no type, and numba has no float16.
     raw = _RAW_TYPES[present.itemsize]
-    batch = np.empty((1 << bits, len(owners)), raw)
-    fill_masked(batch, present.ravel().view(raw), absent.ravel().view(raw), owners, first)
-    return batch.view(present.dtype).reshape(1 << bits, *present.shape[1:])
+    batch = np.empty((rows, present.size), raw)
+    fill(batch, present.ravel().view(raw), absent.ravel().view(raw), *choice)
+    return batch.view(present.dtype).reshape(rows, *present.shape[1:])
 
 
 def with_masking(proto: onnx.ModelProto, signature: Signature) -> onnx.ModelProto:

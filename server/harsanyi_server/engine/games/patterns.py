@@ -1,5 +1,6 @@
 """The patterns of a graph, however they were chosen."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ def fitted(members: np.ndarray, ors: np.ndarray, weights: np.ndarray) -> Pattern
 
 
 def member_matrix(coalitions: Sequence[Sequence[int]]) -> np.ndarray:
-    matrix = np.full((len(coalitions), max(map(len, coalitions), default=1)), -1, np.int32)
-    for row, players in zip(matrix, coalitions, strict=True):
-        row[: len(players)] = players
+    sizes = np.fromiter(map(len, coalitions), int)
+    matrix = np.full((len(sizes), sizes.max(initial=1)), -1, np.int32)
+    matrix[np.arange(matrix.shape[1]) < sizes[:, None]] = list(itertools.chain.from_iterable(coalitions))
     return matrix

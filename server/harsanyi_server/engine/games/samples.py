@@ -56,11 +56,6 @@ class Sample(NamedTuple):
         return patterns._replace(fidelities=1 - ratios, fidelity_error=error)
 
 
-def packed(coalitions: np.ndarray) -> np.ndarray:
-    """Lines of bools, a multiple of 64 of them, as `Sample.present`."""
-    return np.ascontiguousarray(np.packbits(coalitions.T, axis=1, bitorder="little")).view(np.uint64)
-
-
 def sample_of(dividends: Dividends, seed: int, held_out: bool) -> Sample:
     """For a sparse game whose closed forms cost too much."""
     family = dividends.family

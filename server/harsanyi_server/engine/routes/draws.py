@@ -28,21 +28,23 @@ def by_size(seed: int, uniform: np.ndarray, pairs: int) -> np.ndarray:
     exist = np.array([min(math.comb(n, s) // (1 + (2 * s == n)), pairs) for s in sizes.tolist()])
     # Every single player, and then the same number for each size, as far as the pairs go.
     least = np.maximum(have, n * (sizes == 1))
-    levels = range(pairs + 1)
     level = (
-        bisect.bisect(levels, pairs, key=lambda level: np.minimum(np.maximum(least, level), exist).sum()) - 1
+        bisect.bisect(range(pairs + 1), pairs, key=lambda level: least.clip(level).clip(0, exist).sum()) - 1
     )
     parts = []
     for size, wanted, possible in zip(
-        sizes.tolist(), np.maximum(least, level).tolist(), exist.tolist(), strict=True
+        sizes.tolist(), least.clip(level).tolist(), exist.tolist(), strict=True
     ):
         rng = np.random.default_rng([seed, 2, size])
         if possible < min(2 * wanted, pairs):
             chosen = rng.permutation(np.array(list(itertools.combinations(range(n), size))))
+            np.put_along_axis(drawn := np.zeros((len(chosen), n), bool), chosen, True, axis=1)
         else:
-            chosen = rng.random((wanted, n), np.float32).argpartition(size, axis=1)[:, :size]
-        drawn = np.zeros((len(chosen), n), bool)
-        np.put_along_axis(drawn, chosen, True, axis=1)
+            # The players with the lowest lots. The last bits of a lot break ties.
+            lots = rng.integers(1 << 22, size=(wanted, n), dtype=np.uint32) << 10 | np.arange(
+                n, dtype=np.uint32
+            )
+            drawn = lots < np.partition(lots, size)[:, size, None]
         lines = np.concatenate([uniform[counts == size], _smaller_halves(drawn)])
         parts.append(lines[list({key: line for line, key in enumerate(keys_of(lines))}.values())[:wanted]])
     return np.concatenate(parts)

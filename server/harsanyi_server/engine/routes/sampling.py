@@ -6,10 +6,11 @@ import math
 import numpy as np
 
 from harsanyi.v1.settings_pb2 import METHOD_SAMPLE
+from harsanyi_kernels.samples import pack
 from harsanyi_kernels.transforms import mobius
 from harsanyi_server.engine.games.estimates import Estimate
-from harsanyi_server.engine.games.fitting import fit_sample
-from harsanyi_server.engine.games.samples import Sample, packed
+from harsanyi_server.engine.games.growing import fit_sample
+from harsanyi_server.engine.games.samples import Sample
 from harsanyi_server.engine.games.shapley import estimate_shapley
 from harsanyi_server.engine.limits import MAX_FITTED_PATTERNS, MAX_SAMPLED_PLAYERS
 from harsanyi_server.engine.plans import Game, Progress
@@ -56,7 +57,7 @@ class _Ledger:
 
     def sample(self, coalitions: np.ndarray) -> Sample:
         whole_words = coalitions[: len(coalitions) // 64 * 64]
-        return Sample(packed(whole_words), self(whole_words))
+        return Sample(pack(whole_words), self(whole_words))
 
     def dividends(self, members: np.ndarray, wanted: np.ndarray, players: int, limit: float) -> np.ndarray:
         """The exact dividends of the wanted patterns, short ones first, while at most `limit` coalitions are known."""

@@ -1,0 +1,106 @@
+"""A least-squares graph for a game that is known on a sample. Its candidates grow from round to round."""
+
+import itertools
+
+import numpy as np
+
+from harsanyi_kernels import samples
+from harsanyi_kernels.fitting import fit
+from harsanyi_server.engine.games.patterns import Patterns, fitted, member_matrix
+from harsanyi_server.engine.games.samples import Sample
+
+_MAX_ROUNDS, _MIN_PROGRESS = 24, 0.002
+# Each round offers this many grown candidates, from the chosen patterns and the strongest players.
+_GROWN, _STRONG_PLAYERS, _LONGEST_RUN = 384, 20, 8
+# The prior's strength, a player's least influence as a share of the mean, and the largest penalty.
+_DOUBT, _LEAST_INFLUENCE, _MAX_PENALTY = 12, 0.3, 0.1
+
+Candidate = tuple[tuple[int, ...], bool]  # its players, and whether it is an OR
+
+
+def fit_sample(
+    sample: Sample, total: float, slots: int, fidelity: float, start: Patterns | None = None
+) -> Patterns:
+    """Rounds of fitting, in which the chosen patterns may gain or lose a player. The result is not rated."""
+    count = len(sample.values)
+    slopes = 2 * samples.sums_where(sample.present, sample.values - sample.mean) / count
+    strong = np.argsort(-np.abs(slopes), kind="stable")[:_STRONG_PLAYERS]
+    seeds = [((player,), is_or) for player in strong.tolist() for is_or in (False, True)]
+    standing = [((player,), False) for player in range(len(slopes))] + _among(strong, slopes)
+    influences = (np.abs(slopes) + _LEAST_INFLUENCE * np.abs(slopes).mean()).clip(min=1e-100)
+    chosen, weights = ([], np.zeros(0)) if start is None else (_candidates(start), start.weights)
+    goal = (sample.variance + sample.mean**2, total, (1 - fidelity) * sample.variance)
+    errors, last_error = sample.values if start is None else sample.errors(start), np.inf
+    for _ in range(_MAX_ROUNDS):
+        parents = [*chosen, *seeds, *((players, True) for players, _ in chosen if len(players) == 1)]
+        grown = _grown(sample, list(dict.fromkeys(parents)), errors)
+        pool = list(dict.fromkeys([*chosen, *standing, *_shrunk(chosen), *grown]))
+        members, ors = _as_arrays(pool)
+        holds = samples.applying(sample.present, members, ors)
+        correlations = samples.sums_where(holds, sample.values) / count
+        penalties = _penalties(members, influences, weights, errors.var() / count)
+        kept, weights, error = fit(
+            members, ors, holds, correlations, penalties, goal, slots, np.arange(len(chosen))
+        )
+        chosen = [pool[index] for index in kept]
+        patterns = fitted(members[kept], ors[kept], weights)
+        if error >= (1 - _MIN_PROGRESS) * last_error:
+            break
+        errors, last_error = sample.errors(patterns), error
+    return patterns
+
+
+def _penalties(members: np.ndarray, influences: np.ndarray, weights: np.ndarray, noise: float) -> np.ndarray:
+    """A ridge penalty for each candidate. The first ones were chosen last time, with these weights.
+
+    Among thousands of candidates some fit the noise, so a weight is expected to be as large as its two weakest
+    players' influences allow. A strong pattern outgrows that doubt, and an exact fit leaves none.
+    """
+    weakest = np.sort(np.append(influences, np.inf)[np.pad(members, ((0, 0), (0, 1)), constant_values=-1)])
+    expected = weakest[:, 0] * weakest[:, 1]  # infinite for a single player
+    expected[: len(weights)] += weights**2
+    return np.asarray(np.minimum(_DOUBT * noise, _MAX_PENALTY * expected) / np.minimum(expected, 1e300))
+
+
+def _among(strong: np.ndarray, slopes: np.ndarray) -> list[Candidate]:
+    """Pairs of strong players, and runs of those that push one way. Alone, few of these would look promising."""
+    sides = [strong[slopes[strong] * sign > 0].tolist()[:_LONGEST_RUN] for sign in (1, -1)]
+    runs = [side[:size] for side in sides for size in range(3, len(side) + 1)]
+    groups = (*itertools.combinations(strong.tolist(), 2), *runs)
+    return [(tuple(sorted(group)), is_or) for group in groups for is_or in (False, True)]
+
+
+def _candidates(patterns: Patterns) -> list[Candidate]:
+    rows = zip(patterns.members.tolist(), patterns.ors.tolist(), strict=True)
+    return [(tuple(player for player in players if player >= 0), is_or) for players, is_or in rows]
+
+
+def _as_arrays(candidates: list[Candidate]) -> tuple[np.ndarray, np.ndarray]:
+    return member_matrix([players for players, _ in candidates]), np.array([c[1] for c in candidates], bool)
+
+
+def _grown(sample: Sample, parents: list[Candidate], errors: np.ndarray) -> list[Candidate]:
+    """A new player changes an AND only where it applies, and an OR only where it does not."""
+    members, ors = _as_arrays(parents)
+    holds = samples.applying(sample.present, members, ors)
+    holds[ors] = ~holds[ors]
+    # Rounded errors rank the candidates as well, and their sums are counts of bits.
+    levels = np.rint((errors - errors.min()) / (np.ptp(errors) or 1) * 255).astype(np.uint8)
+    gains = samples.splits(
+        holds, sample.present, samples.pack(np.unpackbits(levels[:, None], axis=1).view(bool))
+    )
+    edge = np.partition(gains.ravel(), -min(_GROWN, gains.size))[-min(_GROWN, gains.size)]
+    best = np.flatnonzero((gains >= edge) & (gains > 0))
+    best = best[np.argsort(-gains.ravel()[best], kind="stable")[:_GROWN]]
+    pairs = (divmod(index, gains.shape[1]) for index in best.tolist())
+    return [(tuple(sorted((*parents[row][0], player))), parents[row][1]) for row, player in pairs]
+
+
+def _shrunk(chosen: list[Candidate]) -> list[Candidate]:
+    """Each pattern without one of its players, and as the other kind."""
+    smaller = [
+        (players[:place] + players[place + 1 :], is_or)
+        for players, is_or in chosen
+        for place in range(len(players) if len(players) > 2 else 0)
+    ]
+    return smaller + [(players, not is_or) for players, is_or in chosen if len(players) > 1]
