@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from harsanyi.remote.client import Client
     from harsanyi.remote.request_ids import request_id
     from harsanyi.results.baselines import LearnedBaseline
+    from harsanyi.results.conversions import to_shap
     from harsanyi.results.explanation import Explanation
     from harsanyi.results.graph import Graph, Node
     from harsanyi.results.parts import Cost, Metrics, ModelInfo, Pattern, Reason
@@ -38,6 +39,7 @@ _MODULES = {
     "_model": ["Model", "Options"],
     "remote.request_ids": ["request_id"],
     "results.baselines": ["LearnedBaseline"],
+    "results.conversions": ["to_shap"],
     "results.explanation": ["Explanation"],
     "results.graph": ["Graph", "Node"],
     "results.parts": ["Cost", "Metrics", "ModelInfo", "Pattern", "Reason"],
@@ -80,6 +82,7 @@ __all__ = [
     "compare",
     "load",
     "request_id",
+    "to_shap",
     "verify",
 ]
 

@@ -60,7 +60,9 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if not self.told and compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
             self.told = True
-            logging.getLogger("harsanyi").info("compiling kernels; this takes about half a minute, once")
+            logging.getLogger("harsanyi").warning(
+                "compiling kernels that have not run here before; this can take half a minute"
+            )
 
     def on_end(self, compilation: Any) -> None:
         pass

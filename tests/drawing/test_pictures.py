@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import PIL.Image
 import pygraphviz
 import pytest
@@ -94,3 +95,21 @@ def test_shap_and_shapiq_draw_it_with_their_own_plots():
     frame = e.to_frame()
     assert (list(frame["names"]), frame["fidelity"].iloc[-1]) == ([p.names for p in e.patterns], e.fidelity)
     mpl.pyplot.close("all")
+
+
+def test_many_rows_make_a_beeswarm_with_numbers_to_colour(tmp_path):
+    frame = pd.DataFrame({"size": [1.5, None, 3], "member": [True, False, True], "plan": ["a", "b", "a"]})
+    nodes = [
+        models.node("Gather", ["x", "kept"], ["k"], axis=1),
+        models.node("ReduceSum", ["k", "axes"], ["y"]),
+    ]
+    path = models.save(tmp_path / "m.onnx", nodes, 3, {"kept": [1, 2], "axes": [1]})
+    model = harsanyi.load(path, reference=frame, categories={"plan": ["a", "b"]})
+    values = harsanyi.to_shap(model.explain_many(frame))
+    assert values.values.tolist() == [[0, 0, 0], [0, -1, 1], [0, 0, 0]]
+    np.testing.assert_equal(values.data[:, :2].astype(float), [[1.5, 1], [np.nan, 0], [3, 1]])
+    assert values.data[:, 2].tolist() == ["a", "b", "a"]
+    assert shap.plots.beeswarm(values, show=False).collections
+    mpl.pyplot.close("all")
+    with pytest.raises(harsanyi.SettingsError, match="same players"):
+        harsanyi.to_shap([model.explain(frame.iloc[0], fixed=fixed) for fixed in ("size", "plan")])

@@ -48,6 +48,12 @@ def test_integers_stay_whole(tmp_path):
     assert list(learned.values()) == [2, -2]
 
 
+def test_counts_and_flags_stay_whole_in_a_float_input(tmp_path):
+    model = harsanyi.load(models.linear(tmp_path / "m.onnx", [1, 1, 1]), baseline=[40, 0, 0.25])
+    learned = model.learn_baseline([[60, 1, 9], [70, 1, 8]], scales=[25, 0.5, 1])
+    assert list(learned.values()) == pytest.approx([42, 0, 0.35])
+
+
 def test_trees_learn_too():
     rows = np.random.default_rng(0).normal(size=(50, 6))
     model = harsanyi.load(models.ZOO / "xgb_binary_base_score.onnx", reference=rows, method="trees")

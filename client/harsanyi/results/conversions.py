@@ -1,11 +1,12 @@
 """An explanation as other libraries' objects."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from harsanyi._extras import require
-from harsanyi.errors import SettingsError
+from harsanyi.errors import HarsanyiError, SettingsError
 from harsanyi.results.parts import Pattern
 from harsanyi.results.wording import Wording
 from harsanyi.wire.settings import index_name
@@ -28,18 +29,39 @@ def to_frame(e: "Explanation") -> Any:
     return frame.astype({"weight": float, "dividend": float}).assign(fidelity=e.fidelities[1:])
 
 
-def to_shap(e: "Explanation") -> Any:
-    wording, players = Wording(e), range(len(e.players))
-    cells = [e.values_of(player)[0] for player in players]
-    numeric = all(isinstance(cell, float) for cell in cells)
-    shown = np.array(cells) if numeric else np.array([wording.value(p, e.input) for p in players], object)
+def to_shap(explanations: Iterable["Explanation"]) -> Any:
+    """Many rows as one `shap.Explanation`, for plots such as its beeswarm."""
+    answers = list(explanations)
+    for answer in answers:
+        if isinstance(answer, HarsanyiError):
+            raise answer
+    if len({(tuple(e.players), e.scale, e.target) for e in answers}) != 1:
+        raise SettingsError(
+            "to_shap takes one or more explanations with the same players, scale and target=."
+        )
+    cells = [_shap_cells(e) for e in answers]
+    numeric = not any(isinstance(cell, str) for row in cells for cell in row)
+    errors = [np.zeros(len(e.players)) if e.exact else e.shapley_errors for e in answers]
     return require("shap", "to_shap").Explanation(
-        values=e.shapley,
-        base_values=e.base_value,
-        data=shown if e.has_cells else None,
-        feature_names=e.players,
-        error_std=e.shapley_errors,
+        values=np.array([e.shapley for e in answers]),
+        base_values=np.array([e.base_value for e in answers]),
+        data=np.array(cells, float if numeric else object) if answers[0].has_cells else None,
+        feature_names=answers[0].players,
+        error_std=None if all(e.exact for e in answers) else np.array(errors),
     )
+
+
+def _shap_cells(e: "Explanation") -> list[float | str]:
+    """shap colours and places a value only if it is a number."""
+    wording, cells = Wording(e), (e.values_of(player)[0] for player in range(len(e.players)))
+    return [
+        wording.value(player, e.input)
+        if isinstance(cell, str | tuple)
+        else np.nan
+        if cell is None
+        else float(cell)
+        for player, cell in enumerate(cells)
+    ]
 
 
 def to_shapiq(e: "Explanation", index: str | None) -> Any:

@@ -252,7 +252,7 @@ class Explanation:
 
     def to_shap(self) -> Any:
         """The Shapley values as a `shap.Explanation`."""
-        return conversions.to_shap(self)
+        return conversions.to_shap([self])[0]
 
     def to_shapiq(self, index: str | None = None) -> Any:
         """A `shapiq.InteractionValues`: of an index that was asked for, else the dividends, else the Shapley values."""

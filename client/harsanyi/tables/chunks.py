@@ -1,5 +1,6 @@
 """A file's rows, some thousands at a time."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ class Chunk(NamedTuple):
     names: list[str]  # empty when the columns have none
     columns: list[np.ndarray]
     faults: dict[int, str]  # the rows whose line is malformed
+    categorical: Sequence[str] = ()  # the columns whose type says so
 
 
 def chunk_rows(width: int) -> int:

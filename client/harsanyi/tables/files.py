@@ -14,6 +14,7 @@ from harsanyi._extras import require
 from harsanyi.errors import InputError
 from harsanyi.tables.chunks import Chunk, chunk_rows
 from harsanyi.tables.delimited import csv_chunks
+from harsanyi.wire.frames import as_arrow
 from harsanyi.wire.names import listed
 
 PARQUET, JSON_LINES = (".parquet", ".pq"), (".jsonl", ".ndjson")
@@ -53,11 +54,13 @@ def parquet_batches(path: Path) -> Iterator[Any]:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from None
 
 
-def from_arrow(table: Any) -> Chunk:
-    # pandas stores an index that it was not told to drop.
-    kept = [i for i, name in enumerate(table.schema.names) if not name.startswith("__index_level_")]
-    names = table.schema.names
-    return Chunk([names[i] for i in kept], [_from_column(table.column(i)) for i in kept], {})
+def from_arrow(frame: Any) -> Chunk:
+    table = as_arrow(frame)
+    # Parquet stores a pandas categorical of numbers as those numbers, and says so only in its metadata.
+    described = (table.schema.pandas_metadata or {}).get("columns", ())
+    categorical = [column["field_name"] for column in described if column["pandas_type"] == "categorical"]
+    categorical += [field.name for field in table.schema if str(field.type).startswith("dictionary")]
+    return Chunk(table.schema.names, list(map(_from_column, table.columns)), {}, categorical)
 
 
 def _from_column(column: Any) -> np.ndarray:

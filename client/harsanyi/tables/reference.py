@@ -5,14 +5,16 @@ import os.path
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Number
 
 import numpy as np
 
 from harsanyi.errors import InputError
 from harsanyi.tables.table import Table
 from harsanyi.v1 import model_pb2 as pb
-from harsanyi.wire.cells import Cell, as_number, as_text
+from harsanyi.wire.cells import Cell, as_number, as_text, unusable
 from harsanyi.wire.names import Names, listed, plain, quoted
+from harsanyi.wire.shapes import check_shape
 
 # In fewer rows, columns that happen to add up to 1 are no evidence of a one-hot group.
 _ROWS_FOR_UNNAMED_GROUP = 30
@@ -39,6 +41,8 @@ def align(table: Table, model: pb.ModelDescription) -> Table:
                 f"Which of {listed(table.names)} holds the texts? Call it 'text', or drop the others."
             )
         return table.pick(texts)
+    if len(table.shape) > 1 and len(model.inputs) == 1 and min(model.inputs[0].shape, default=0) > 0:
+        check_shape(model.inputs[0].name, model.inputs[0].shape, table.shape)
     names = [column.name for column in model.columns]
     known = Names(names)
     if table.names and names and (model.named or all(known.find(name) is not None for name in table.names)):
@@ -74,6 +78,8 @@ def _parsed(cells: np.ndarray, column: pb.Column) -> np.ndarray:
 def summarise(table: Table, columns: Sequence[pb.Column]) -> tuple[list[Summary], dict[str, list[int]]]:
     """A summary of each column of an aligned table, and its one-hot groups by name."""
     names = table.names or [column.name for column in columns]
+    for name, cells in zip(names, table.columns, strict=True):
+        _check_kinds(name, cells)
     numbers = [_numbers(cells, column) for cells, column in zip(table.columns, columns, strict=True)]
     summaries = [
         _of_text(name, cells, column) if values is None else _of_numbers(values, column)
@@ -89,13 +95,22 @@ def summarise(table: Table, columns: Sequence[pb.Column]) -> tuple[list[Summary]
     return summaries, groups
 
 
+def _check_kinds(name: str, cells: np.ndarray) -> None:
+    examples = dict(zip(map(type, cells), cells, strict=True)) if cells.dtype == object else {}
+    for cell in examples.values():
+        if not isinstance(cell, str | Number | None) or isinstance(cell, np.timedelta64):
+            raise InputError(
+                f"In column {quoted(name)} of the reference data: {unusable(cell)} Or drop the column."
+            )
+
+
 def _numbers(cells: np.ndarray, column: pb.Column) -> np.ndarray | None:
     """A column as numbers, or None if it holds text or categories."""
     if column.type == pb.COLUMN_TYPE_STRING or column.categories:
         return None
     if cells.dtype != object:
         return cells.astype(np.float64) if cells.dtype.kind in "fb" else cells
-    parsed = {cell: as_number(cell) for cell in set(cells.tolist())}
+    parsed = {cell: as_number(cell if isinstance(cell, Cell) else str(cell)) for cell in set(cells.tolist())}
     if None in parsed.values():
         return None
     exact = all(isinstance(n, int) or (n is not None and n.is_integer()) for n in parsed.values())

@@ -3,18 +3,20 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harsanyi.errors import InputError
-from harsanyi.tables.files import read_array, read_chunks
+from harsanyi.tables.chunks import Chunk
+from harsanyi.tables.files import from_arrow, read_array, read_chunks
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.wire.cells import is_missing
+from harsanyi.wire.frames import as_array, is_frame, is_pandas, is_records, label_names, named_cells
 from harsanyi.wire.names import Names, choices, quoted
-from harsanyi.wire.rows import each_row, from_cells, is_frame, label_names
+from harsanyi.wire.rows import each_row, from_cells
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Table:
     columns: list[np.ndarray]
     # The categories of each pandas categorical column, in pandas' order.
     declared: Mapping[str, list[Any]] = field(default_factory=dict)
+    shape: tuple[int, ...] = ()  # of each row, where the columns were cut from an array
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -40,7 +43,7 @@ class Table:
 
     def pick(self, positions: Sequence[int]) -> "Table":
         names = [self.names[i] for i in positions] if self.names else []
-        return Table(names, [self.columns[i] for i in positions], self.declared)
+        return replace(self, names=names, columns=[self.columns[i] for i in positions])
 
     def select(self, names: Sequence[str]) -> "Table":
         """These columns, in this order, under the table's own spelling."""
@@ -51,7 +54,7 @@ class Table:
         return self.pick([i for i in range(len(self.columns)) if i not in dropped])
 
     def take(self, rows: Any) -> "Table":
-        return Table(self.names, [column[rows] for column in self.columns], self.declared)
+        return replace(self, columns=[column[rows] for column in self.columns])
 
 
 def to_table(data: Any) -> Table:
@@ -59,19 +62,23 @@ def to_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".npy":
-        table = Table([], _split(read_array(Path(data))))
+        table = _from_array(read_array(Path(data)))
     elif isinstance(data, str | os.PathLike):
         table = read_table(Path(data))
+    elif is_pandas(data):
+        series = [data.iloc[:, i] for i in range(data.shape[1])]
+        declared = {str(s.name): list(s.cat.categories) for s in series if hasattr(s, "cat")}
+        table = Table(label_names(data.columns), [_column(s.to_numpy()) for s in series], declared)
+    elif is_records(data):
+        table = _from_tensors({name: data[name] for name in data.dtype.names})
     elif is_frame(data):
-        series = {i: data.iloc[:, i] for i in range(data.shape[1])}
-        declared = {str(s.name): list(s.cat.categories) for s in series.values() if hasattr(s, "cat")}
-        table = Table(label_names(data.columns), [_column(s.to_numpy()) for s in series.values()], declared)
+        table = _joined([from_arrow(data)])
     elif isinstance(data, Mapping):
         table = _from_tensors(data)
-    elif hasattr(data, "__array__"):
-        table = Table([], _split(np.asarray(data)))
+    elif hasattr(data, "__array__") or hasattr(data, "toarray"):
+        table = _from_array(as_array(data))
     else:
-        table = _from_rows(list(each_row(data)))
+        table = _from_rows([named_cells(row) or row for row in each_row(data)])
     if not table.columns or not len(table):
         raise InputError("The data has no rows.")
     if len({len(column) for column in table.columns}) > 1:
@@ -91,9 +98,7 @@ def read_table(path: Path, enough: float = math.inf, texts: bool = False) -> Tab
             break
     if not rows:
         raise InputError(f"{path} has no rows.")
-    return Table(
-        chunks[0].names, [np.concatenate(parts) for parts in zip(*(c.columns for c in chunks), strict=True)]
-    )
+    return _joined(chunks)
 
 
 def element_names(tensor: str, shape: Sequence[int]) -> list[str]:
@@ -101,6 +106,21 @@ def element_names(tensor: str, shape: Sequence[int]) -> list[str]:
     if np.prod(shape) == 1:
         return [tensor]
     return [f"{tensor}[{','.join(map(str, index))}]" for index in np.ndindex(*shape)]
+
+
+def _joined(chunks: list[Chunk]) -> Table:
+    names, categorical = chunks[0].names, chunks[0].categorical
+    columns = [np.concatenate(parts) for parts in zip(*(chunk.columns for chunk in chunks), strict=True)]
+    declared = {
+        name: sorted({cell for cell in column.tolist() if not is_missing(cell)})
+        for name, column in zip(names, columns, strict=False)
+        if name in categorical
+    }
+    return Table(names, columns, declared)
+
+
+def _from_array(array: np.ndarray) -> Table:
+    return Table([], _split(array), shape=array.shape[1:])
 
 
 def _from_tensors(tensors: Mapping[Any, Any]) -> Table:
@@ -116,7 +136,7 @@ def _from_rows(rows: list[Any]) -> Table:
         return _from_tensors({name: np.array([row[name] for row in rows], object) for name in rows[0]})
     if len({np.shape(np.array(row, object)) for row in rows}) > 1:
         raise InputError("The data's rows differ in length.")
-    return Table([], _split(np.array(rows, object)))
+    return _from_array(np.array(rows, object))
 
 
 def _split(array: np.ndarray) -> list[np.ndarray]:
@@ -128,5 +148,7 @@ def _split(array: np.ndarray) -> list[np.ndarray]:
 def _column(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "fiub":
         return values
+    if values.dtype.kind in "mM":  # as Python values, some would pass for integers
+        return np.fromiter(values, object)
     cells = (None if is_missing(cell) else cell for cell in values.tolist())
     return np.fromiter((cell.item() if isinstance(cell, np.generic) else cell for cell in cells), object)

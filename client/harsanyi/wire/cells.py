@@ -61,13 +61,21 @@ def write_value(value: Value, cell: Any) -> None:
         write_value(value, cell.tolist())
     elif is_missing(cell):
         value.null_value = 0  # type: ignore[assignment]
+    elif isinstance(cell, np.timedelta64):  # NumPy counts it among the integers
+        raise unusable(cell)
     elif isinstance(cell, numbers.Real) and abs(cell) < _EXACT_INTEGERS:  # type: ignore[operator]
         value.number_value = float(cell)
     elif isinstance(cell, numbers.Number):
         # As text, large integers stay whole and infinity has a JSON form.
         value.string_value = str(cell)
     else:
-        raise InputError(f"Cannot use {quoted(cell)} as a value. Give a number, a bool, a string or None.")
+        raise unusable(cell)
+
+
+def unusable(cell: object) -> InputError:
+    return InputError(
+        f"Cannot use {quoted(cell)} as a value. Convert it to the number, bool or string that the model takes."
+    )
 
 
 def to_value(cell: Any) -> Value:

@@ -35,6 +35,10 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
+def _signs(name: str) -> str:
+    return re.sub("[^<>]", "", name)
+
+
 class Names:
     """Finds a name by its exact spelling or else, where that is unambiguous, its plain one."""
 
@@ -46,7 +50,12 @@ class Names:
         self._exact = {name: i for i, name in enumerate(names)}
 
     def find(self, name: str) -> int | None:
-        return self._exact[name] if name in self._exact else self._plain.get(plain(name))
+        if name in self._exact:
+            return self._exact[name]
+        index = self._plain.get(plain(name))
+        # An exporter may drop the sign of "age<30", but "age>30" is another column.
+        opposed = index is not None and {_signs(name), _signs(self.names[index])} == {"<", ">"}
+        return None if opposed else index
 
     def locate(
         self, given: Sequence[str], ignored: Collection[str] | None = (), optional: Collection[int] = ()

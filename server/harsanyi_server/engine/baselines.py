@@ -138,18 +138,18 @@ def _moves(
     rng, columns = np.random.default_rng(plan.settings.seed), np.flatnonzero(reach).tolist()
     rows = [cells_of(record.message) for record in records]
 
+    # A float input often holds counts or flags, which show as whole numbers in the baseline and in every row.
+    counts = {c for c in columns if not any(_number(row[c]) % 1 > 0 for row in (start, *rows))}
+
     def moved(cells: list[Cell], wishes: dict[int, float]) -> list[Cell]:
         cells = cells.copy()
         for column, wish in wishes.items():
             origin, dtype = _number(start[column]), plan.schema.columns[column].dtype
             step = float(np.clip(np.nan_to_num(wish - origin), -reach[column], reach[column]))
             limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+            step = int(step) if column in counts else step
             # Taken as it is, a value of the row makes its player a dummy.
-            value = (
-                (wish if step == wish - origin else origin + step)
-                if dtype.kind == "f"
-                else origin + int(step)
-            )
+            value = wish if step == wish - origin else origin + step
             cells[column] = min(max(value, float(limits.min)), float(limits.max))
         return cells
 

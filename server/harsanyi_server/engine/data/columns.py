@@ -105,6 +105,8 @@ class Column:
 
     def _unknown(self, cell: Cell) -> InputError:
         remedy = choices(cell, [category.value for category in self.categories])
+        if cell == "":
+            return InputError(f"Column {quoted(self.name)} takes no missing value. {remedy}")
         return self._refusal("has no category", cell, remedy)
 
     def _refusal(self, fault: str, cell: Cell, remedy: str = "") -> InputError:
@@ -137,7 +139,7 @@ class Column:
                 f"Column {quoted(self.name)} holds categories such as {listed(uncoded[:3])}, but the model "
                 "takes numbers, and codes are never guessed. Give the codes that it was trained with: as "
                 "`categories = { value = code }` in harsanyi.toml, with `init --from-lightgbm`, or with "
-                "`load(categories=...)`."
+                "`load(categories=...)`. Convert or drop a column of dates or ids."
             )
         values = {category.value for category in self.categories}
         if values and (stray := set(config.labels) - values):

@@ -1,7 +1,6 @@
 """A model's columns at given shapes, and reading rows against them."""
 
 import functools
-import math
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +11,9 @@ from harsanyi.tables.table import element_names
 from harsanyi.v1.model_pb2 import Category
 from harsanyi.v1.row_pb2 import Row, Shape
 from harsanyi.wire.cells import is_missing, read_value
-from harsanyi.wire.names import Names, listed, quoted
+from harsanyi.wire.names import Names, listed
 from harsanyi.wire.rows import cells_of, from_cells
+from harsanyi.wire.shapes import check_shape
 from harsanyi_server.engine.data.columns import Column, Reading
 from harsanyi_server.model.signature import Shapes, Signature, Tensors, column_ranges
 
@@ -157,14 +157,7 @@ class Schema:
         return names, cells
 
     def _check_shape(self, tensor: int, given: Sequence[int]) -> None:
-        """Axes of size 1 do not matter, and a flat list is read in the tensor's order."""
-        wanted = self.shapes[tensor]
-        essential = [[size for size in shape if size != 1] for shape in (given, wanted)]
-        if essential[0] not in (essential[1], [math.prod(wanted)]):
-            raise InputError(
-                f"Input {quoted(self.signature.inputs[tensor].name)} takes one row of shape {wanted}, not "
-                f"{tuple(given)}. For several rows, use explain_many."
-            )
+        check_shape(self.signature.inputs[tensor].name, self.shapes[tensor], given)
 
     def _locate_names(self, names: tuple[str, ...], optional: frozenset[int]) -> list[int | None]:
         if not self.named and names and all(self.names.find(name) is None for name in names):

@@ -105,7 +105,10 @@ def _with_reference(config: Config, schema: Schema, table: Table) -> Config:
     described = [column.describe() for column in schema.columns]
     for description, stored in zip(described, config.columns, strict=True):
         description.categorical |= stored.categories is not None
-    table = align(table, pb.ModelDescription(columns=described, named=config.named))
+    inputs = [
+        pb.Input(name=e.name, shape=s) for e, s in zip(schema.signature.inputs, schema.shapes, strict=True)
+    ]
+    table = align(table, pb.ModelDescription(inputs=inputs, columns=described, named=config.named))
     for name, description, column in zip(table.names, described, schema.columns, strict=False):
         if name in table.declared:
             description.categorical = True
@@ -128,8 +131,9 @@ def _check_pandas_codes(column: Column, categories: list[Any]) -> None:
         and categories != list(range(len(categories)))
     ):
         raise SettingsError(
-            f"Column {quoted(column.name)} is a pandas categorical of {listed(categories)}, so the model may "
-            "take either those numbers or their codes. Say which with load(categories=...)."
+            f"Column {quoted(column.name)} is a categorical of {listed(categories)}, so the model may take "
+            "either those numbers or their codes. Give what it takes for each: as `categories = { value = code }` "
+            "in harsanyi.toml, with `init --from-lightgbm`, or with `load(categories=...)`."
         )
 
 
