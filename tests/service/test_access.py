@@ -57,10 +57,9 @@ def test_values_and_tokens_stay_out_of_logs_and_replies(guarded):
         )
     assert "not <value 0>" in caught.value.details()
     assert ("x-request-id", "raw") in caught.value.trailing_metadata()
-    assert [line["code"] for line in guarded.log() if line.get("request_id") == 'order "7"'] == [
-        "OK",
-        "INVALID_ARGUMENT",
-    ]
+    eventually(lambda: any(line.get("request_id") == "raw" for line in guarded.log()))
+    codes = {line["code"] for line in guarded.log() if line.get("request_id") == 'order "7"'}
+    assert codes == {"OK", "INVALID_ARGUMENT"}
     assert not any(word in str(guarded.log()) for word in (SECRET, "109.2", "user-token", "Traceback"))
 
 
@@ -73,8 +72,11 @@ def test_metrics_count_what_happened(guarded):
             name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")
         }
 
+    model = harsanyi.Client(guarded.address, token="user-token").model("diabetes")
     before = read()
-    e = harsanyi.Client(guarded.address, token="user-token").model("diabetes").explain(ROW)
+    with harsanyi.request_id("counted"):
+        e = model.explain(ROW)
+    eventually(lambda: any(line.get("request_id") == "counted" for line in guarded.log()))
     grown = {name: value - before.get(name, 0) for name, value in read().items()}
     assert grown['harsanyi_evaluations_total{model="diabetes"}'] == e.evaluations
     assert grown['harsanyi_requests_total{code="OK",rpc="Explain"}'] == 1

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import numpy as np
+import psutil
 import pytest
 from google.rpc import error_details_pb2, status_pb2
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -52,10 +53,8 @@ def test_long_calls_queue_and_are_refused_while_short_ones_pass(server):
         calls = [stub.Explain.future(LONG_REQUEST) for _ in range(3)]
         eventually(lambda: (gauge(server, "running"), gauge(server, "queue_depth")) == (2, 1))
         refused = stub.Explain.future(LONG_REQUEST).exception()
-        status, advice = (
-            status_pb2.Status.FromString(dict(refused.trailing_metadata())["grpc-status-details-bin"]),
-            error_details_pb2.RetryInfo(),
-        )
+        status = status_pb2.Status.FromString(dict(refused.trailing_metadata())["grpc-status-details-bin"])
+        advice = error_details_pb2.RetryInfo()
         assert (refused.code(), status.details[0].Unpack(advice)) == (
             grpc.StatusCode.RESOURCE_EXHAUSTED,
             True,
@@ -169,7 +168,17 @@ def test_calls_and_streams_outlive_a_killed_replica(folder, server):
         for e in model.explain_many(rows, baseline=0, errors="raise"):
             values.append(e.value)
             if len(values) == 600:
-                assert any(line.get("rpc") == "ExplainMany" for line in doomed.log())
+                eventually(lambda: any(line.get("rpc") == "ExplainMany" for line in doomed.log()))
                 doomed.kill()
         assert values == list(range(3000))
         assert [model.explain([i, 0], baseline=0).value for i in range(10)] == list(range(10))
+
+
+def test_threads_do_not_pile_up_under_load(folder):
+    with serving(folder / "quick.onnx") as server, ThreadPoolExecutor(16) as pool:
+        model, process = harsanyi.Client(server.address).model("quick"), psutil.Process(server.pid)
+        before = process.num_threads()
+        assert list(pool.map(lambda i: model.explain([i, 0], baseline=0).value, range(4000))) == list(
+            range(4000)
+        )
+        assert process.num_threads() < before + 4 * 16

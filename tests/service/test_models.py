@@ -143,3 +143,20 @@ def test_locked_settings_can_be_repeated_but_not_changed(site):
             model.explain(row, max_evaluations=256)
     with pytest.raises(harsanyi.SettingsError, match="locks target"):
         harsanyi.load(copy / "model.onnx", target=0)
+
+
+FATAL = """
+import os, sys
+sys.addaudithook(lambda event, details: event == "open" and "fatal.onnx" in str(details[0]) and os._exit(139))
+"""
+
+
+def test_a_model_that_ends_its_process_harms_no_other_at_start_up(tmp_path):
+    """No file is known to crash onnxruntime, so opening this one stands in for that."""
+    for name in ("early", "fatal", "late"):
+        models.linear(tmp_path / "site" / f"{name}.onnx", [2])
+    (tmp_path / "sitecustomize.py").write_text(FATAL)
+    with serving(tmp_path / "site", PYTHONPATH=str(tmp_path)) as server:
+        client = harsanyi.Client(server.address)
+        assert (slope(client, "early"), slope(client, "late")) == (2, 2)
+        assert ["crashes onnxruntime" in failure.message for failure in client.failures()] == [True]

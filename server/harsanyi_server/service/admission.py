@@ -114,11 +114,9 @@ class Admission:
             lane.waiting.remove(ticket)
             self._count_waiting(lane, ticket, -1)
         else:
-            lane.free, self.running, self.bytes = (
-                lane.free + 1,
-                self.running - 1,
-                self.bytes - ticket.cost.bytes,
-            )
+            lane.free += 1
+            self.running -= 1
+            self.bytes -= ticket.cost.bytes
         for other in self._lanes:
             while other.waiting and self._fits(other, other.waiting[0]):
                 called = other.waiting.popleft()

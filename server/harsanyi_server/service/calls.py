@@ -1,6 +1,7 @@
 """What surrounds every RPC: its token, its errors as statuses, its log line and its metrics."""
 
 import contextlib
+import functools
 import logging
 import math
 import secrets
@@ -123,18 +124,21 @@ class Calls:
             trailers += [(failures.REASON_KEY, call.fields["reason"]), *_retry_advice(error, code, text)]
         finally:
             self._open.discard(call)
-            seconds = time.perf_counter() - started
-            telemetry.calls_of(rpc, code.name).inc()
-            telemetry.latency_of(rpc).observe(seconds)
-            fields = {"request_id": request_id, "rpc": rpc, "code": code.name, "ms": round(1000 * seconds, 2)}
-            log.log(
-                logging.ERROR if "fault" in call.fields else logging.INFO,
-                "call",
-                extra={"fields": fields | call.fields},
-            )
+            record = functools.partial(_record, rpc, request_id, code, time.perf_counter() - started, call)
+            # Once the answer has left, so that the caller does not wait for the log.
+            if not context.add_callback(record):
+                record()
         context.set_trailing_metadata(tuple(trailers))
         if code != grpc.StatusCode.OK:
             context.abort(code, text)
+
+
+def _record(rpc: str, request_id: str, code: grpc.StatusCode, seconds: float, call: Call) -> None:
+    telemetry.calls_of(rpc, code.name).inc()
+    telemetry.latency_of(rpc).observe(seconds)
+    fields = {"request_id": request_id, "rpc": rpc, "code": code.name, "ms": round(1000 * seconds, 2)}
+    level = logging.ERROR if "fault" in call.fields else logging.INFO
+    log.log(level, "call", extra={"fields": fields | call.fields})
 
 
 def fault_of(error: BaseException) -> str:

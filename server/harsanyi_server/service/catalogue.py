@@ -96,20 +96,20 @@ class Catalogue:
     def reload(self) -> None:
         """A model that fails to load harms no other, and what was loaded from its files before stays."""
         with self._changing:
-            entries, failures = {}, {}
-            for key, file in find_models(self.path).items():
-                entry = self._entries.get(key)
+            files, failures = find_models(self.path), {}
+            entries = {key: entry for key, entry in self._entries.items() if key in files}
+            new = {
+                k: file for k, file in files.items() if k not in entries or entries[k].stamp != _stamp(file)
+            }
+            # A server's first and only model can harm no other.
+            crashes = try_apart(list(new.values())) if self.ready or len(new) > 1 else [""] * len(new)
+            for (key, file), crash in zip(new.items(), crashes, strict=True):
                 try:
-                    if entry is None or entry.stamp != _stamp(file):
-                        entry = self._load(key, file)
+                    entries[key] = self._load(key, file, crash)
                 except HarsanyiError as error:
                     failures[key] = str(error)
-                    log.error(
-                        "cannot load a model",
-                        extra={"fields": {"model": key[0], "version": key[1], "cause": str(error)}},
-                    )
-                if entry:
-                    entries[key] = entry
+                    fields = {"model": key[0], "version": key[1], "cause": str(error)}
+                    log.error("cannot load a model", extra={"fields": fields})
             self._swap(entries, failures)
 
     def unload(self, name: str, version: int) -> None:
@@ -134,15 +134,15 @@ class Catalogue:
             version = version or max(taken, default=0) + 1
             if version in taken or version > MAX_VERSION:
                 raise ModelError(f"Model {quoted(name)} cannot take the version {version}. Use a new one.")
-            entry = self._load((name, version), staged)
+            entry = self._load((name, version), staged, *try_apart([staged]))
             move(version)
-            self._swap(dict(sorted((self._entries | {(name, version): entry}).items())), self._failures)
+            self._swap(self._entries | {(name, version): entry}, self._failures)
             return entry.explainer
 
-    def _load(self, key: Key, file: Path) -> Entry:
+    def _load(self, key: Key, file: Path, crash: str) -> Entry:
+        if crash:
+            raise ModelError(crash)
         stamp = _stamp(file)
-        if self.ready:
-            try_apart(file)
         try:
             explainer = open_model(file, self._device, name=key[0], version=key[1])
             entry = Entry(explainer, time_per_value(explainer.model), stamp)
@@ -158,6 +158,7 @@ class Catalogue:
         return entry
 
     def _swap(self, entries: dict[Key, Entry], failures: dict[Key, str]) -> None:
+        entries = dict(sorted(entries.items()))
         self._entries, self._highest, self._failures = entries, dict(entries.keys()), failures
         telemetry.FAILED_MODELS.set(len(failures))
 

@@ -8,7 +8,6 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
@@ -24,6 +23,7 @@ from harsanyi_server.service.calls import SERVICE, Calls
 from harsanyi_server.service.catalogue import Catalogue
 from harsanyi_server.service.options import ServerOptions
 from harsanyi_server.service.servicer import Servicer
+from harsanyi_server.service.threads import CallThreads
 
 log = logging.getLogger("harsanyi")
 
@@ -54,13 +54,11 @@ def serve(options: ServerOptions, on_ready: Callable[[str], None]) -> None:
         os.environ[THREADS_VARIABLE] = str(options.threads)
     threadpoolctl.threadpool_limits(1)  # BLAS would start a thread for each core of the host
     provider_for(options.device)
-    catalogue, admission = (
-        Catalogue(options.path, options.device),
-        Admission(options.queue_seconds, options.memory << 20),
-    )
+    catalogue = Catalogue(options.path, options.device)
+    admission = Admission(options.queue_seconds, options.memory << 20)
     calls, status = Calls(access.Tokens(options)), health.HealthServicer()
     server = grpc.server(
-        ThreadPoolExecutor(MAX_CALLS),
+        CallThreads(),
         [calls.handlers(Servicer(catalogue, admission, options.max_upload_mb))],
         # Without the first, a second server would bind the same port and take half of the calls.
         options=[

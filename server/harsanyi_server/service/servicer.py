@@ -83,10 +83,8 @@ class Servicer:
     ) -> Generator[pb.LearnBaselineResponse]:
         entry = self._entry(request.model, request.version, call)
         search = entry.explainer.learn_baseline(request, call.progress)
-        one, rows = (
-            cost_of(entry.explainer.begin(request.rows[0], request.settings), entry.per_value),
-            len(request.rows),
-        )
+        one = cost_of(entry.explainer.begin(request.rows[0], request.settings), entry.per_value)
+        rows = len(request.rows)
         games = rows * min(request.max_games or baselines.GAMES, MAX_GAMES)
         cost = Cost(
             one.rows * games,
