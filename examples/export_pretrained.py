@@ -22,10 +22,8 @@ def export(name, folder, images=False):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         tokenizer.save_pretrained(folder)
         encoded = tokenizer(["a short one", "and a somewhat longer one"], padding=True, return_tensors="pt")
-        inputs, axes = (
-            {key: encoded[key] for key in ("input_ids", "attention_mask")},
-            {0: "batch", 1: "tokens"},
-        )
+        inputs = {key: encoded[key] for key in ("input_ids", "attention_mask")}
+        axes = {0: "batch", 1: "tokens"}
     model.config.save_pretrained(folder)
     shapes = dict.fromkeys(inputs, axes)
     torch.onnx.export(

@@ -86,10 +86,8 @@ def _sigmoids(rng, folder):
     groups = [tuple(sorted(group.tolist())) for group in np.array_split(rng.permutation(n), n // 3)]
     terms = [(*((g[:-1], g[-1]) if rng.random() < 0.5 else (g, None)), rng.choice([-1, 1])) for g in groups]
     baseline = np.isin(np.arange(n), [blocker for _, blocker, _ in terms if blocker is not None]).astype(int)
-    model, rows = (
-        harsanyi.load(_function(folder, n, terms), baseline=baseline),
-        rng.integers(2, size=(FUNCTION_ROWS, n)),
-    )
+    model = harsanyi.load(_function(folder, n, terms), baseline=baseline)
+    rows = rng.integers(2, size=(FUNCTION_ROWS, n))
     return _ious(model, rows, [{g for g in groups if (row != baseline)[list(g)].all()} for row in rows])
 
 

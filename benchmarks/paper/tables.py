@@ -66,10 +66,8 @@ def _non_objectiveness(trained, architecture):
         """The product's answer, and the game from plain onnxruntime."""
         options = {"selection": "salient", "max_patterns": 4096, "fidelity": 1, "metrics": True}
         e = trained.model.explain(row, target=target, dividends=True, **options)
-        sign, mixes = (
-            -1 if data.classify and not target else 1,
-            np.where(masks, row, e.baseline).astype(np.float32),
-        )
+        sign = -1 if data.classify and not target else 1
+        mixes = np.where(masks, row, e.baseline).astype(np.float32)
         game = sign * session.run(None, {"x": mixes})[0][:, 0].astype(float)
         whole = (
             subsets @ [e.dividends[np.flatnonzero(mask)] for mask in masks]

@@ -63,10 +63,8 @@ def word_tokenizer(sentences):
     tokenizer = tokenizers.Tokenizer(
         tokenizers.models.WordLevel({w: i for i, w in enumerate(words)}, "<unk>")
     )
-    tokenizer.normalizer, tokenizer.pre_tokenizer = (
-        tokenizers.normalizers.Lowercase(),
-        tokenizers.pre_tokenizers.Whitespace(),
-    )
+    tokenizer.normalizer = tokenizers.normalizers.Lowercase()
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     return tokenizer
 
 

@@ -36,11 +36,9 @@ def read(path):
 
 @pytest.mark.parametrize(("source", "kind"), [("csv", "parquet"), ("parquet", "jsonl"), ("jsonl", "csv")])
 def test_every_format_holds_what_explain_gives(tmp_path, run_cli, source, kind):
-    frame, data, out = (
-        PATIENTS.iloc[:, ::-1].assign(Key=IDS),
-        tmp_path / f"in.{source}",
-        tmp_path / f"out.{kind}",
-    )
+    frame = PATIENTS.iloc[:, ::-1].assign(Key=IDS)
+    data = tmp_path / f"in.{source}"
+    out = tmp_path / f"out.{kind}"
     writers = {
         "csv": frame.to_csv,
         "parquet": frame.to_parquet,

@@ -61,10 +61,8 @@ def test_a_sentence_keeps_its_order(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"selection": "fit"}, {"selection": "salient"}])
 def test_each_prefix_has_its_true_fidelity(tmp_path, options):
     path, row = models.network(tmp_path / "m.onnx", 6), np.linspace(-2, 2, 6)
-    e, game = (
-        harsanyi.load(path).explain(row, baseline=0, **options),
-        oracles.model_game(path, row, np.zeros(6)),
-    )
+    e = harsanyi.load(path).explain(row, baseline=0, **options)
+    game = oracles.model_game(path, row, np.zeros(6))
     values = np.array(list(game.values()))
     graphs = np.cumsum(
         [np.zeros(64), *([p.weight * p.applies(set(s)) for s in game] for p in e.patterns)], axis=0
@@ -113,3 +111,10 @@ def test_many_rows_make_a_beeswarm_with_numbers_to_colour(tmp_path):
     mpl.pyplot.close("all")
     with pytest.raises(harsanyi.SettingsError, match="same players"):
         harsanyi.to_shap([model.explain(frame.iloc[0], fixed=fixed) for fixed in ("size", "plan")])
+
+
+def test_a_notebook_shows_a_graph_that_is_too_large_to_draw_as_text(tmp_path):
+    model = harsanyi.load(models.table_model(tmp_path / "m.onnx", np.random.default_rng(0).normal(size=512)))
+    assert (
+        model.explain(np.ones(9), baseline=0, max_patterns=511, fidelity=1)._repr_html_().startswith("<pre>")
+    )

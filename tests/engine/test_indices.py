@@ -27,10 +27,8 @@ def test_indices_equal_shapiqs(case, index, order):
     computer = shapiq.ExactComputer(
         game=lambda masks: np.array([game[tuple(np.flatnonzero(mask))] for mask in masks]), n_players=7
     )
-    peer, values = (
-        computer(PEERS[index], order),
-        model.explain(ROW, indices={PEERS[index]: order}).indices[index],
-    )
+    peer = computer(PEERS[index], order)
+    values = model.explain(ROW, indices={PEERS[index]: order}).indices[index]
     coalitions = [s for s in game if 1 <= len(s) <= order]
     assert [values[s] for s in coalitions] == pytest.approx([peer[s] for s in coalitions], abs=1e-4)
     assert set(values) <= set(coalitions)

@@ -49,9 +49,8 @@ def test_integers_stay_whole(tmp_path):
 
 
 def test_counts_and_flags_stay_whole_in_a_float_input(tmp_path):
-    model = harsanyi.load(models.linear(tmp_path / "m.onnx", [1, 1, 1]), baseline=[40, 0, 0.25])
-    learned = model.learn_baseline([[60, 1, 9], [70, 1, 8]], scales=[25, 0.5, 1])
-    assert list(learned.values()) == pytest.approx([42, 0, 0.35])
+    model = harsanyi.load(models.linear(tmp_path / "m.onnx", [1, 1, 1]), reference=[[40, 0, 0], [90, 1, 0.5]])
+    assert list(model.learn_baseline([60, 1, 9]).values()) == pytest.approx([42, 0, 0.025])
 
 
 def test_trees_learn_too():

@@ -35,10 +35,8 @@ def text_model(folder, length="tokens"):
     inputs = dict.fromkeys(("input_ids", "attention_mask"), (np.int64, [None, length]))
     path = save(folder / "model.onnx", nodes, inputs, constants, outputs=("logits",))
     tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece({w: i for i, w in enumerate(WORDS)}))
-    tokenizer.normalizer, tokenizer.pre_tokenizer = (
-        normalizers.BertNormalizer(),
-        pre_tokenizers.BertPreTokenizer(),
-    )
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     tokenizer.add_special_tokens(WORDS[:5])
     tokenizer.enable_truncation(5)

@@ -24,8 +24,7 @@ _PARTS_PER_ACTOR = 64
 
 class _Actor:
     def __init__(self, explainer: BatchExplainer) -> None:
-        os.environ["HARSANYI_THREADS"] = "1"
-        self._explainer = explainer
+        self._explainer = explainer.alone_on_a_core()
 
     def __call__(self, rows: Any) -> Any:
         return self._explainer(rows)

@@ -3,8 +3,9 @@
 import dataclasses
 import functools
 import itertools
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -57,6 +58,16 @@ class BatchExplainer:
     @functools.cached_property
     def model(self) -> Model:
         return self.open_model()
+
+    def having(self, model: Model) -> Self:
+        """Spare this process from opening a model that it has."""
+        vars(self)["model"] = model
+        return self
+
+    def alone_on_a_core(self) -> Self:
+        """For a worker process among others."""
+        os.environ["HARSANYI_THREADS"] = "1"
+        return self
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "model"}

@@ -90,8 +90,7 @@ def _trial(explainer: BatchExplainer, tables: Iterator[Any]) -> tuple[Explanatio
 
 def _pinned(explainer: BatchExplainer, sample: Explanation) -> BatchExplainer:
     pinned = dataclasses.replace(explainer, players=sample.players, sha256=sample.model.sha256)
-    vars(pinned)["model"] = explainer.model
-    return pinned
+    return pinned.having(explainer.model)
 
 
 def _identity(explainer: BatchExplainer, sample: Explanation, data: Path) -> dict[str, Any]:

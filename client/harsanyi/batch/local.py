@@ -55,10 +55,9 @@ def on_every_core(
 
 
 def _start(explainer: BatchExplainer, workspace: Workspace) -> None:
-    os.environ["HARSANYI_THREADS"] = "1"
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _worker[:] = explainer, workspace
+    _worker[:] = explainer.alone_on_a_core(), workspace
 
 
 def _end_with_parent() -> None:

@@ -16,7 +16,7 @@ from harsanyi.batch.outputs import read_output
 from harsanyi.drawing import formats, templating
 from harsanyi.errors import SettingsError
 from harsanyi.results.text import aligned
-from harsanyi.results.wording import safe, short
+from harsanyi.results.wording import joined, safe, short
 
 # Past this many distinct patterns, the weaker half is forgotten.
 MAX_TRACKED = 500_000
@@ -38,8 +38,7 @@ class Recurring(NamedTuple):
 
     @property
     def label(self) -> str:
-        names = list(map(short, self.names))
-        return " & ".join(names) if self.kind == "and" else "ANY of " + " | ".join(names)
+        return joined(self.kind, map(short, self.names))
 
 
 class Group(NamedTuple):
@@ -124,10 +123,8 @@ def summarise(output: str | os.PathLike[str], top: int = 20) -> Summary:
         if sum(map(len, sums[1:])) > len(sums[0]):
             sums = [_merged(sums)]
             if len(sums[0]) > MAX_TRACKED:
-                sums, complete = (
-                    [sums[0].sort_by([("strength", "descending")]).slice(0, MAX_TRACKED // 2)],
-                    False,
-                )
+                sums = [sums[0].sort_by([("strength", "descending")]).slice(0, MAX_TRACKED // 2)]
+                complete = False
     ranked = sums and _merged(sums).sort_by([("strength", "descending"), ("key", "ascending")])
     groups = [_group(target, fidelities, ranked, max(top, 0)) for target, fidelities in counts.items()]
     return Summary(

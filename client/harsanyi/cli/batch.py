@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
         *(arguments.id, flags.dropped(arguments), arguments.shapley, arguments.reasons, arguments.direction),
     )
     if not arguments.server:
-        vars(explainer)["model"] = model
+        explainer.having(model)
     engine: jobs.Engine = local.in_this_process if arguments.server else local.on_every_core
     if arguments.engine == "ray":
         engine = functools.partial(

@@ -2,7 +2,6 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import harsanyi
 from harsanyi.cli import environment
@@ -31,19 +30,16 @@ def add_connection(parser: argparse.ArgumentParser, default: str | None = None) 
     environment.add(group, "--timeout", type=float, metavar="S", help="the deadline of each call")
 
 
-def connection_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {
-        "token": environment.secret(arguments, "token"),
-        "tls": arguments.tls,
-        "tls_ca": arguments.tls_ca,
-        "tls_cert": arguments.tls_client_cert,
-        "tls_key": arguments.tls_client_key,
-        "timeout": arguments.timeout,
-    }
-
-
 def connect(arguments: argparse.Namespace) -> "harsanyi.Client":
-    return harsanyi.Client(arguments.server, **connection_options(arguments))
+    return harsanyi.Client(
+        arguments.server,
+        token=environment.secret(arguments, "token"),
+        tls=arguments.tls,
+        tls_ca=arguments.tls_ca,
+        tls_cert=arguments.tls_client_cert,
+        tls_key=arguments.tls_client_key,
+        timeout=arguments.timeout,
+    )
 
 
 def name_and_version(given: str) -> tuple[str, int | None]:

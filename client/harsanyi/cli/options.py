@@ -35,28 +35,25 @@ _HELP = {
 }
 # These shape an answer, but not the game behind it.
 GRAPH_SETTINGS = ("selection", "max_patterns", "fidelity", "dividends", "metrics", "indices")
+
+
+def split_names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+_SPANS = {"metavar": "START:END,...", "type": lambda text: [span.split(":") for span in split_names(text)]}
 _SHAPES: dict[str, dict[str, Any]] = {
     "baseline": {"metavar": "VALUE"},
-    "spans": {
-        "metavar": "START:END,...",
-        "type": lambda text: [span.split(":") for span in split_names(text)],
-    },
-    "fixed_spans": {
-        "metavar": "START:END,...",
-        "type": lambda text: [span.split(":") for span in split_names(text)],
-    },
+    "spans": _SPANS,
+    "fixed_spans": _SPANS,
     "grid": {"metavar": "3x3", "type": lambda text: re.split("[x,]", text)},
     "segments": {"metavar": "FILE", "type": Path},
     "background": {"metavar": "FILE"},
     "target": {},
     "players": {"metavar": "NAME=COLUMN,...", "action": "append"},
-    "fixed": {"metavar": "COLUMN,...", "action": "extend", "type": lambda text: split_names(text)},
-    "indices": {"metavar": "NAME[:ORDER],...", "action": "extend", "type": lambda text: split_names(text)},
+    "fixed": {"metavar": "COLUMN,...", "action": "extend", "type": split_names},
+    "indices": {"metavar": "NAME[:ORDER],...", "action": "extend", "type": split_names},
 }
-
-
-def split_names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def add_settings(parser: argparse.ArgumentParser, without: tuple[str, ...] = ()) -> None:

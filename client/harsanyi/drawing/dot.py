@@ -120,19 +120,13 @@ class _Picture(Wording):
                 yield f"w{players[0]}", f'shape=plaintext style="" {_label(*lines)}'
 
     def _leaf(self, node: Node) -> str:
-        player, length = (
-            node.players[0],
-            _LINE_LENGTH * (1 if len(self.e.patterns) <= _ACROSS_PATTERNS else 2),
-        )
+        player = node.players[0]
+        length = _LINE_LENGTH * (1 if len(self.e.patterns) <= _ACROSS_PATTERNS else 2)
         lines = [_text(line, bold=True) for line in textwrap.wrap(self.name(player, counted=False), length)]
         if self.e.has_cells:
             numbers = all(isinstance(cell, float) for cell in (node.value, node.baseline))
             arrow = (
-                " ↑"
-                if numbers and node.value > node.baseline
-                else " ↓"
-                if numbers and node.value < node.baseline
-                else ""
+                " ↑" * (node.value > node.baseline) + " ↓" * (node.value < node.baseline) if numbers else ""
             )
             lines += map(_text, textwrap.wrap(self.value(player, self.e.input) + arrow, length))
             against = self.e.baseline and f"baseline {self.value(player, self.e.baseline)}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harsanyi._writing import write_whole
 from harsanyi.drawing import dot, page
-from harsanyi.errors import SettingsError, SetupError
+from harsanyi.errors import LimitError, SettingsError, SetupError
 from harsanyi.results import text
 from harsanyi.results.explanation import Explanation
 from harsanyi.results.parts import Reason
@@ -35,13 +35,7 @@ def render(e: Explanation, kind: str, reasons: Sequence[Reason] = ()) -> bytes:
     if kind == "json":
         extra = {"reasons": [reason._asdict() for reason in reasons]} if reasons else {}
         return f"{json.dumps(e.to_dict() | extra)}\n".encode()
-    content = (
-        page.render(e, reasons)
-        if kind == "html"
-        else dot.source(e)
-        if kind == "dot"
-        else text.render(e, reasons)
-    )
+    content = dot.source(e) if kind == "dot" else (page if kind == "html" else text).render(e, reasons)
     return f"{content}\n".encode()
 
 
@@ -53,5 +47,5 @@ def for_notebook(e: Explanation) -> str:
     """A frame keeps the page's styles and script apart from the notebook's."""
     try:
         return f'<iframe srcdoc="{html.escape(page.render(e))}" style="width:100%;height:900px;border:0"></iframe>'
-    except SetupError:
+    except (SetupError, LimitError):
         return f"<pre>{html.escape(str(e))}</pre>"

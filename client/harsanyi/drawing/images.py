@@ -33,10 +33,8 @@ def image_of(e: Explanation) -> Image | None:
         tensor = np.moveaxis(cells[start : start + math.prod(shape)].reshape(shape), axes, (0, 1))
         return np.atleast_3d(tensor)[::step, ::step]
 
-    pixels, owners = (
-        np.nan_to_num(arranged(np.array(e.input, float))),
-        arranged(np.array(e.message.column_players))[..., 0],
-    )
+    pixels = np.nan_to_num(arranged(np.array(e.input, float)))
+    owners = arranged(np.array(e.message.column_players))[..., 0]
     # The model's normalisation is not known, so the values are stretched to the full range.
     pixels = 255 * (pixels - pixels.min()) / (np.ptp(pixels) or 1)
     shown, stream = pixels[..., :3] if pixels.shape[2] in (3, 4) else pixels.mean(axis=2), io.BytesIO()

@@ -66,10 +66,13 @@ def render(e: Explanation, reasons: Sequence[Reason] = ()) -> str:
 
 def _pieces(e: Explanation) -> Iterator[tuple[Any, str]]:
     """A text in order, as each player with its words, and None with what lies between."""
+
+    def shown(start: int, end: int | None) -> str:
+        return safe(re.sub(r"\s+", " ", e.input[start:end]))
+
     reached = 0
     for player, (start, end) in sorted(enumerate(e.spans or ()), key=lambda entry: entry[1]):
-        yield None, safe(re.sub(r"\s+", " ", e.input[reached:start]))
-        yield player, safe(re.sub(r"\s+", " ", e.input[start:end]))
+        yield from ((None, shown(reached, start)), (player, shown(start, end)))
         reached = end
     if e.spans is not None:
-        yield None, safe(re.sub(r"\s+", " ", e.input[reached:]))
+        yield None, shown(reached, None)

@@ -148,10 +148,8 @@ class _Remote:
     def explain(
         self, row: Row, settings: Settings, progress: Callable[[int, int], None] | None = None
     ) -> Explanation:
-        request, attempts = (
-            self._request(row, settings),
-            Attempts(self._connection, work_seconds(settings), row),
-        )
+        request = self._request(row, settings)
+        attempts = Attempts(self._connection, work_seconds(settings), row)
         if progress is None:
             return _call(attempts, "Explain", request).explanation  # type: ignore[no-any-return]
         with contextlib.closing(

@@ -54,11 +54,9 @@ class Connection:
         self.addresses = (
             [a.strip() for a in address.split(",")] if isinstance(address, str) else list(address)
         )
-        self.timeout, self.retries, token = (
-            options.get("timeout"),
-            options.get("retries", RETRIES),
-            options.get("token"),
-        )
+        self.timeout = options.get("timeout")
+        self.retries = options.get("retries", RETRIES)
+        token = options.get("token")
         if not self.addresses or not all(self.addresses):
             raise errors.SettingsError("Give at least one address, as HOST:PORT.")
         if token and not (token.isascii() and token.isprintable()):

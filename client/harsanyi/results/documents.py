@@ -7,13 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from harsanyi.errors import HarsanyiError, InputError
 from harsanyi.results.dividends import Dividends
 from harsanyi.v1 import explanation_pb2 as pb
 from harsanyi.v1.row_pb2 import Row, Shape, Span
 from harsanyi.wire.cells import to_value
+from harsanyi.wire.dividends import encode_list
 from harsanyi.wire.rows import from_cells
 from harsanyi.wire.settings import to_settings
 
@@ -24,17 +23,8 @@ FORMAT_VERSION = 1
 
 # Fields that the message and the document hold alike.
 _SHARED_FIELDS = (
-    *(
-        "value",
-        "base_value",
-        "residual",
-        "fidelity",
-        "exact",
-        "evaluations",
-        "players",
-        "dummies",
-        "versions",
-    ),
+    *("value", "base_value", "residual", "fidelity"),
+    *("exact", "evaluations", "players", "dummies", "versions"),
 )
 _VIEW_FIELDS = (
     *("fidelity_error", "method", "target", "scale", "model", "patterns", "graph", "metrics", "columns"),
@@ -104,19 +94,8 @@ def from_document(document: Any) -> pb.Explanation:
 
 
 def _message(document: Mapping[str, Any]) -> pb.Explanation:
-    same = (
-        *_SHARED_FIELDS,
-        "shapley",
-        "fidelities",
-        "target_index",
-        "target_count",
-        "column_players",
-        "columns",
-        "categories",
-        "reason_codes",
-        "model",
-        "metrics",
-    )
+    same = [*_SHARED_FIELDS, "shapley", "fidelities", "target_index", "target_count", "column_players"]
+    same += ["columns", "categories", "reason_codes", "model", "metrics"]
     shapes = [Shape(sizes=sizes) for sizes in document["shapes"]]
     options = dict(document["settings"])
     if isinstance(options.get("baseline"), list):
@@ -201,13 +180,11 @@ def _entries(values: Dividends, name: str) -> list[dict[str, Any]]:
 
 
 def _listed(entries: list[dict[str, Any]], name: str, noise: list[float]) -> pb.Dividends:
-    sizes = np.array([len(entry["players"]) for entry in entries], "<u4")
-    players = np.array([player for entry in entries for player in entry["players"]], "<u4")
-    return pb.Dividends(
-        values=np.array([entry[name] for entry in entries], "<f8").tobytes(),
-        listed=pb.CoalitionList(sizes=sizes.tobytes(), players=players.tobytes()),
-        noise=noise,
-    )
+    coalitions = [entry["players"] for entry in entries]
+    players = [player for coalition in coalitions for player in coalition]
+    message = encode_list([entry[name] for entry in entries], list(map(len, coalitions)), players)
+    message.noise.extend(noise)
+    return message
 
 
 def _as_json(value: Any) -> Any:

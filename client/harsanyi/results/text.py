@@ -47,17 +47,8 @@ class _Writer(Wording):
         if not e.exact:
             yield f"  {ESTIMATE}"
         rows = len(e.message.settings.background.rows)
-        scores = (
-            ("prediction", e.value),
-            (
-                f"background ({rows} rows)"
-                if rows
-                else "baseline"
-                if e.spans is None
-                else f"all {safe(e.baseline)}",
-                e.base_value,
-            ),
-        )
+        absent = "baseline" if e.spans is None else f"all {safe(e.baseline)}"
+        scores = (("prediction", e.value), (f"background ({rows} rows)" if rows else absent, e.base_value))
         yield from aligned(
             [(name, self.number(score, ""), self.chance(score)) for name, score in scores], [1]
         )

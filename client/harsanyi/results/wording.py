@@ -1,7 +1,7 @@
 """How an explanation's names, values and numbers are put into words, in text and pictures alike."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from harsanyi.results.parts import Pattern
@@ -25,6 +25,10 @@ def safe(text: object) -> str:
 def short(text: object) -> str:
     shown = safe(text)
     return shown if len(shown) <= _MAX_TEXT else shown[: _MAX_TEXT - 3] + "..."
+
+
+def joined(kind: str, terms: Iterable[str]) -> str:
+    return " & ".join(terms) if kind == "and" else "ANY of " + " | ".join(terms)
 
 
 def fidelity_text(fidelity: float) -> str:
@@ -84,8 +88,7 @@ class Wording:
         return self.name(player) + (f" = {self.value(player, self.e.input)}" if self.e.has_cells else "")
 
     def terms(self, pattern: Pattern) -> str:
-        terms = [self.term(player) for player in pattern.players]
-        return " & ".join(terms) if pattern.kind == "and" else "ANY of " + " | ".join(terms)
+        return joined(pattern.kind, map(self.term, pattern.players))
 
     def dividend(self, pattern: Pattern) -> str:
         return "" if pattern.dividend is None else f"  (dividend {self.number(pattern.dividend)})"

@@ -29,6 +29,7 @@ class Summary:
     median: Cell
     mean: Cell
     sd: float | None = None
+    whole: bool = False
     values: list[str] = field(default_factory=list)  # of a column of text
 
 
@@ -131,7 +132,9 @@ def _of_numbers(values: np.ndarray, column: pb.Column) -> Summary:
     median = np.partition(known, middle)[middle].item()
     finite = known[np.isfinite(known)]
     mean, sd = (float(finite.mean()), float(finite.std())) if len(finite) else (median, 0.0)
-    return Summary(median, round(mean) if column.type == pb.COLUMN_TYPE_INTEGER else mean, sd)
+    return Summary(
+        median, round(mean) if column.type == pb.COLUMN_TYPE_INTEGER else mean, sd, not (finite % 1).any()
+    )
 
 
 def _of_text(name: str, cells: np.ndarray, column: pb.Column) -> Summary:

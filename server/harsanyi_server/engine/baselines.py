@@ -58,7 +58,7 @@ def learn(
     first = best = evaluate(start)
     tried = {tuple(start)}
     yield pb.LearnBaselineResponse(games=1, max_games=budget)
-    for cells in _moves(plan, records, start, reach, lambda: best.cells):  # noqa: B023 (meant to be late)
+    for cells in _moves(plan, config, records, start, reach, lambda: best.cells):  # noqa: B023 (meant to be late)
         if len(tried) == budget:
             break
         if tuple(cells) in tried:
@@ -132,14 +132,18 @@ def _scales(plan: Plan, config: Config, request: pb.LearnBaselineRequest, start:
 
 
 def _moves(
-    plan: Plan, records: list[Record], start: list[Cell], reach: np.ndarray, current: Callable[[], list[Cell]]
+    plan: Plan,
+    config: Config,
+    records: list[Record],
+    start: list[Cell],
+    reach: np.ndarray,
+    current: Callable[[], list[Cell]],
 ) -> Iterator[list[Cell]]:
     """Baselines to try: the nearest to the rows, then steps along each column that halve in length."""
     rng, columns = np.random.default_rng(plan.settings.seed), np.flatnonzero(reach).tolist()
     rows = [cells_of(record.message) for record in records]
 
-    # A float input often holds counts or flags, which show as whole numbers in the baseline and in every row.
-    counts = {c for c in columns if not any(_number(row[c]) % 1 > 0 for row in (start, *rows))}
+    counts = {index for index, column in enumerate(config.columns) if column.whole}
 
     def moved(cells: list[Cell], wishes: dict[int, float]) -> list[Cell]:
         cells = cells.copy()
@@ -147,7 +151,7 @@ def _moves(
             origin, dtype = _number(start[column]), plan.schema.columns[column].dtype
             step = float(np.clip(np.nan_to_num(wish - origin), -reach[column], reach[column]))
             limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-            step = int(step) if column in counts else step
+            step = int(step) if dtype.kind != "f" or (column in counts and origin % 1 == 0) else step
             # Taken as it is, a value of the row makes its player a dummy.
             value = wish if step == wish - origin else origin + step
             cells[column] = min(max(value, float(limits.min)), float(limits.max))

@@ -61,8 +61,6 @@ def cost_of(job: Job, per_value: float) -> Cost:
     if route.method == pb.METHOD_TREES:
         seconds, size = route.nanoseconds / 1e9, route.nanoseconds / _TERM_NANOSECONDS * _TERM_BYTES
     else:
-        seconds, size = (
-            route.evaluations * per_row + (1 << players) * _ENTRY_SECONDS,
-            8 * tables * (1 << players),
-        )
+        seconds = route.evaluations * per_row + (1 << players) * _ENTRY_SECONDS
+        size = 8 * tables * (1 << players)
     return Cost(route.evaluations, int(size), _CALL_SECONDS + seconds, seconds)

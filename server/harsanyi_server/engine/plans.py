@@ -74,10 +74,8 @@ class Plan:
     def game(self, row: Tensors) -> "Game":
         target = int(self.model.run(row)[0].argmax()) if self.target is None else self.target
         # The extra last entry takes the fixed columns.
-        live, extents = (
-            np.zeros(len(self.players.names) + 1, bool),
-            np.zeros((len(self.players.names) + 1, 2)),
-        )
+        live = np.zeros(len(self.players.names) + 1, bool)
+        extents = np.zeros((len(self.players.names) + 1, 2))
         for present, absent, owners in zip(row, self.background, self.owners, strict=True):
             present, absent = present.reshape(1, -1), absent.reshape(len(absent), -1)
             if present.dtype.kind != "f":

@@ -60,15 +60,8 @@ class Scoring:
         logits = linked or head.logits or bool(classes and not head.labels and not model.probabilities)
         # A classifier whose scores have no link, such as an SVM.
         self._signed = not logits and not self._votes and len(head.labels) == width > 1
-        self.scale = scale or (
-            pb.SCALE_LOG_ODDS
-            if logits
-            else pb.SCALE_PROBABILITY
-            if self._votes
-            else pb.SCALE_MARGIN
-            if self._signed
-            else pb.SCALE_RAW
-        )
+        suited = {pb.SCALE_LOG_ODDS: logits, pb.SCALE_PROBABILITY: self._votes, pb.SCALE_MARGIN: self._signed}
+        self.scale = scale or next((kind for kind, suits in suited.items() if suits), pb.SCALE_RAW)
         self.known = logits or self._votes or self._signed or width == 1 or bool(scale) or has_target
         asked = scale == pb.SCALE_LOG_ODDS or (scale == pb.SCALE_PROBABILITY and not model.probabilities)
         if asked and head.link is Link.EXP:

@@ -131,10 +131,8 @@ def _read_indexed(node: onnx.NodeProto) -> Ensemble:
         for side in ("false", "true")
     ]
     nan_sides = _array(node, "nodes_missing_value_tracks_true", default=np.zeros(len(modes)))
-    table, tests = (
-        np.stack([*children, _array(node, "nodes_featureids"), nan_sides], 1).tolist(),
-        thresholds.tolist(),
-    )
+    table = np.stack([*children, _array(node, "nodes_featureids"), nan_sides], 1).tolist()
+    tests = thresholds.tolist()
     values = _array(node, "membership_values", np.float64)
     sets = np.split(values, np.flatnonzero(np.isnan(values)) + 1)
     # A membership test becomes a chain of equality tests that share their true child.

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from harsanyi.v1 import explanation_pb2 as pb
+from harsanyi.wire.dividends import encode_list, encode_table
 from harsanyi_kernels import tables, transforms, trie
 
 # Closing a family costs about 40 ns and 16 bytes a link.
@@ -81,7 +82,7 @@ class PowerSet:
         return values
 
     def encode(self, dividends: np.ndarray) -> pb.Dividends:
-        return pb.Dividends(values=_little_endian(dividends, "f8"), power_set={"players": self.live.tolist()})
+        return encode_table(dividends, self.live)
 
 
 class Trie:
@@ -90,6 +91,8 @@ class Trie:
     def __init__(self, keys: np.ndarray, players: int) -> None:
         self.keys, self.players = keys, players
         self.sizes = trie.coalition_sizes(keys)
+        self._closure: ClosedTrie | None = None
+        self._untried = len(keys) <= MAX_LINKS // 4
 
     def members(self, indices: np.ndarray) -> np.ndarray:
         return trie.members(indices, self.keys, self.sizes)
@@ -101,10 +104,10 @@ class Trie:
         return trie.shapley(dividends, self.keys, self.sizes, self.players)
 
     def closed(self) -> "ClosedTrie | None":
-        if len(self.keys) > MAX_LINKS // 4:
-            return None
-        keys, links = trie.close(self.keys, self.players, MAX_LINKS)
-        return ClosedTrie(keys, self.players, links) if len(keys) else None
+        if self._untried:
+            keys, links = trie.close(self.keys, self.players, MAX_LINKS)
+            self._closure, self._untried = ClosedTrie(keys, self.players, links) if len(keys) else None, False
+        return self._closure
 
     def as_table(self, values: np.ndarray) -> np.ndarray | None:
         live, bits = np.unique(self.keys[1:] & trie.PLAYER, return_inverse=True)
@@ -127,12 +130,3 @@ class ClosedTrie(Trie):
 
     def sum_supersets(self, values: np.ndarray) -> None:
         trie.sum_along(values, self._links, True)
-
-
-def encode_list(values: np.ndarray, sizes: np.ndarray, players: np.ndarray) -> pb.Dividends:
-    listed = pb.CoalitionList(sizes=_little_endian(sizes, "u4"), players=_little_endian(players, "u4"))
-    return pb.Dividends(values=_little_endian(values, "f8"), listed=listed)
-
-
-def _little_endian(array: np.ndarray, kind: str) -> bytes:
-    return array.astype(f"<{kind}", copy=False).tobytes()

@@ -10,9 +10,9 @@ import numpy as np
 from harsanyi.errors import LimitError
 from harsanyi.v1 import explanation_pb2 as pb
 from harsanyi.v1.settings_pb2 import IndexOrders
+from harsanyi.wire.dividends import encode_list
 from harsanyi_kernels import ranking
 from harsanyi_server.engine.games.dividends import Dividends
-from harsanyi_server.engine.games.families import encode_list
 
 # The weight of a dividend of s players in the index of t of them, at the order k.
 Rule = Callable[[int, int, int], Fraction | int]

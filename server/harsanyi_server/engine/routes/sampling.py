@@ -101,10 +101,8 @@ def _estimate(game: Game, budget: int, progress: Progress) -> Estimate:
     dividends = ledger.dividends(patterns.members, ~patterns.ors, n, min(2 * stage, budget))
     # From the live players to all.
     live, places = np.append(game.players, -1), np.append(np.cumsum(game.live) - 1, -1)
-    figures, present = (
-        np.zeros((2, len(game.live))),
-        np.zeros((len(game.live), held_out.present.shape[1]), np.uint64),
-    )
+    figures = np.zeros((2, len(game.live)))
+    present = np.zeros((len(game.live), held_out.present.shape[1]), np.uint64)
     figures[:, game.players], present[game.players] = (shapley, errors), held_out.present
     return Estimate(
         patterns._replace(members=live[patterns.members].astype(np.int32), dividends=dividends),

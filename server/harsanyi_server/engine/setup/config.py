@@ -27,6 +27,7 @@ class ColumnConfig(_Table):
     baseline: Scalar | None = None
     mean: Scalar | None = None
     sd: float | None = None
+    whole: bool = False  # a count or a flag, which a learned baseline keeps whole
     categorical: bool = False
     # The accepted values, or for each the code that the model receives.
     categories: list[Scalar] | dict[str, int | float] | None = None

@@ -158,6 +158,7 @@ def _summarised(stored: ColumnConfig, column: Column, summary: Summary) -> Colum
         baseline=baseline,
         mean=None if summary.sd is None else summary.mean,
         sd=summary.sd,
+        whole=summary.whole,
         categorical=summary.sd is None and categories is None,
         categories=categories,
     )
