@@ -7,6 +7,7 @@ import onnxruntime
 
 import harsanyi
 from benchmarks import datasets
+from benchmarks.sampling import graph_scores
 from benchmarks.timing import race, table
 from benchmarks.training import paper_network
 
@@ -51,6 +52,4 @@ def _measure(name, arguments):
 
 
 def _fidelity(e, game, masks):
-    join = {"and": np.all, "or": np.any}
-    graph = e.base_value + sum(p.weight * join[p.kind](masks[:, p.players], 1) for p in e.patterns)
-    return 1 - np.mean((game - graph) ** 2) / game.var()
+    return 1 - np.mean((game - graph_scores(e, masks)) ** 2) / game.var()

@@ -55,9 +55,10 @@ def sizes_of(kind: onnx.TypeProto | None) -> list[int]:
 
 def largest_tensor_bytes(types: Types) -> int:
     known = helper.get_all_tensor_dtypes()
-    return max(
+    sizes = (
         math.prod(max(size, 1) for size in sizes_of(kind))
         * helper.tensor_dtype_to_np_dtype(kind.tensor_type.elem_type).itemsize
         for kind in types.values()
         if kind.tensor_type.elem_type in known
     )
+    return max(sizes, default=1)
