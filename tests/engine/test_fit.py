@@ -68,9 +68,8 @@ def test_weights_are_the_pinned_least_squares_of_their_patterns(tmp_path, slots)
     assert [p.dividend for p in ands] == pytest.approx([dividends[p.players] for p in ands], abs=1e-4)
 
 
-@pytest.mark.parametrize("values", [[4, 4, 4, 4], [1, 3], [0, 1, 1, 0], [5]])
+@pytest.mark.parametrize("values", [[4, 4, 4, 4], [1, 3], [0, 1, 1, 0], [5, 5]])
 def test_tiny_games(tmp_path, values):
-    values = np.resize(values, max(len(values), 2))
     e = explain_table(tmp_path, values)
     assert {s: e.predict(s) for s in oracles.as_dict(values)} == pytest.approx(oracles.as_dict(values))
     assert e.fidelity == 1

@@ -41,7 +41,8 @@ def test_an_estimate_is_marked_and_within_its_errors(network):
 
 def test_it_is_seeded_and_can_be_verified(network, tmp_path):
     first, again, other = (network.explain(ROW, max_evaluations=600, seed=seed) for seed in (1, 1, 2))
-    assert first.message == again.message != other.message
+    assert first.message == again.message
+    assert first.shapley.tolist() != other.shapley.tolist()
     assert network.explain(first.input, **first.settings).message == first.message
     path = models.network(tmp_path / "m.onnx", 15)
     assert harsanyi.verify(harsanyi.Explanation.from_dict(first.to_dict()), path)

@@ -11,7 +11,6 @@ import pytest
 import scipy.sparse
 
 import harsanyi
-from harsanyi.cli import main
 from support import models
 
 FRAME = pd.DataFrame({"a": [1.0, 2, 4], "b": [10, 20, 40], "c": [100.0, 200, 400]}, index=[7, 5, 9])
@@ -98,9 +97,8 @@ def test_reference_images_must_have_the_models_axes(tmp_path):
             harsanyi.load(path, reference=reference)
 
 
-def test_a_label_in_a_file_is_not_taken_for_a_missing_value(path, tmp_path, capsys):
+def test_a_label_in_a_file_is_not_taken_for_a_missing_value(path, tmp_path, run_cli):
     columns = (f'[[columns]]\nname = "{name}"\nbaseline = 1\nlabels = {{ 7 = "none" }}\n' for name in "abc")
     (tmp_path / "harsanyi.toml").write_text("".join(columns))
     (tmp_path / "f.csv").write_text("a,b,c\nnone,0,0\n")
-    assert main(["explain", str(path), str(tmp_path / "f.csv"), "--format", "json"]) == 0
-    assert '"value": 7.0' in capsys.readouterr().out
+    assert '"value": 7.0' in run_cli("explain", path, tmp_path / "f.csv", "--format", "json")

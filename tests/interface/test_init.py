@@ -1,7 +1,6 @@
 """From a trained model and a raw CSV to an explanation, with no glue code."""
 
 import json
-import tomllib
 
 import lightgbm
 import numpy as np
@@ -20,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import harsanyi
-from support import models
+from support import models, oracles
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +87,7 @@ def assert_explains_like_the_library(run_cli, folder, scores, method):
 def test_lightgbm_with_pandas_categoricals(run_cli, booster, tmp_path):
     flags, scores = booster
     assert "same scores on 600 rows" in run_cli("init", *flags, "--from-lightgbm", tmp_path / "model.txt")
-    columns = tomllib.loads((tmp_path / "harsanyi.toml").read_text())["columns"]
+    columns = oracles.read_toml(tmp_path / "harsanyi.toml")["columns"]
     assert [column.get("categories") for column in columns[2:]] == [
         {"2": 0, "3": 1, "5": 2},
         {"low": 0, "mid": 1, "high": 2},
@@ -185,11 +184,9 @@ def test_a_one_hot_pipeline(run_cli, people, tmp_path, final, method):
 )
 def test_check_scores_finds_wrong_exports(run_cli, tmp_path, name, faithful):
     (tmp_path / "m.onnx").write_bytes((models.ZOO / f"{name}.onnx").read_bytes())
-    with np.load(models.ZOO / f"{name}.npz") as arrays:
-        rows, native = next(arrays[key] for key in arrays if key != "native"), arrays["native"]
-    pd.DataFrame(rows).add_prefix("f").assign(p=native.reshape(len(rows), -1)[:, -1]).to_csv(
-        tmp_path / "d.csv"
-    )
+    rows, native = models.zoo_rows(name)
+    frame = pd.DataFrame(np.array([tensor for row in rows for tensor in row.values()])).add_prefix("f")
+    frame.assign(p=native.reshape(len(rows), -1)[:, -1]).to_csv(tmp_path / "d.csv")
     output = run_cli(
         "init",
         tmp_path / "m.onnx",

@@ -64,9 +64,8 @@ def test_a_saved_explanation_loads_whole_and_holds_for_the_bare_model(
 
 @pytest.mark.parametrize("name", ["lgbm_nan", "skl_column_inputs", "lgbm_multiclass", "hf_bert_classifier"])
 def test_real_exports_verify(tmp_path, name):
-    with np.load(models.ZOO / f"{name}.npz") as arrays:
-        row, baseline = ({key[3:]: arrays[key][i] for key in arrays if key.startswith("in:")} for i in (0, 3))
-    e = harsanyi.load(models.ZOO / f"{name}.onnx").explain(row, baseline=baseline, selection="fit", **RICH)
+    rows, _ = models.zoo_rows(name)
+    e = harsanyi.load(models.ZOO / f"{name}.onnx").explain(rows[0], baseline=rows[3], selection="fit", **RICH)
     verdict = harsanyi.verify(saved(e, tmp_path), models.ZOO / f"{name}.onnx")
     assert verdict, str(verdict)
 

@@ -10,6 +10,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 import harsanyi
+from support.servers import refusal
 
 
 def test_versions_and_broken_models(client):
@@ -50,18 +51,8 @@ def test_a_caller_with_only_reflection_and_json_can_explain_a_row(address):
 
 
 def test_a_port_is_never_shared(repository, address):
-    command = [
-        sys.executable,
-        "-m",
-        "harsanyi",
-        "serve",
-        repository / "bare" / "model.onnx",
-        "--port",
-        address.split(":")[1],
-    ]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
-    assert result.returncode == 1
-    assert f"Cannot listen on {address}" in result.stderr
+    path, port = repository / "bare" / "model.onnx", address.split(":")[1]
+    assert f"Cannot listen on {address}" in refusal(path, "--port", port)
 
 
 def test_a_server_that_is_not_there_is_named():

@@ -43,7 +43,8 @@ def test_players_are_whole_words_with_their_offsets(model):
 def test_a_long_text_is_sampled_within_the_default_budget(model):
     text = "the film is " * 13 + "not bad"
     assert model("reviews").cost(text) == ("sample", 4096, False, 41)
-    assert weights(model("reviews").explain(text, fidelity=1)).keys() <= {("not", "bad"), ("bad",), ("not",)}
+    e = model("reviews").explain(text, fidelity=1)
+    assert weights(e) == pytest.approx({("not", "bad"): 8, ("bad",): -3})
 
 
 @pytest.mark.parametrize(

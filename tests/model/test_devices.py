@@ -1,9 +1,5 @@
 """Device masking runs here on the CPU provider, and on a GPU with `pytest -m gpu`."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -16,6 +12,7 @@ from harsanyi_server.model.masking import DeviceMasking
 from harsanyi_server.model.runtime import CPU, CUDA, provider_for
 from support import models
 from support.models import node
+from support.servers import refusal
 
 providers = pytest.mark.parametrize("provider", [CPU, pytest.param(CUDA, marks=pytest.mark.gpu)])
 
@@ -42,10 +39,9 @@ def test_masking_in_the_graph_equals_masking_on_the_host(tmp_path, provider):
 @providers
 @pytest.mark.parametrize("name", ["hf_bert_classifier", "torch_cnn_default_export"])
 def test_masking_in_the_graph_takes_several_inputs_and_any_rank(provider, name):
-    with np.load(models.ZOO / f"{name}.npz") as arrays:
-        row, baseline = ({key[3:]: arrays[key][i] for key in arrays if key != "native"} for i in (0, 1))
+    rows, _ = models.zoo_rows(name)
     found, expected = (
-        model.explain(row, baseline=baseline, scale="log_odds").shapley
+        model.explain(rows[0], baseline=rows[1], scale="log_odds").shapley
         for model in (
             masking_in_graph(models.ZOO / f"{name}.onnx", provider),
             harsanyi.load(models.ZOO / f"{name}.onnx"),
@@ -80,30 +76,16 @@ def test_trees_say_that_they_ran_on_the_cpu():
     assert model.explain(np.ones(6), baseline=np.zeros(6), method="enumerate").model.provider == CPU
 
 
-def serve(*flags, **environment):
-    command = [
-        sys.executable,
-        "-m",
-        "harsanyi",
-        "serve",
-        models.EXAMPLE / "model.onnx",
-        "--port",
-        "0",
-        *flags,
-    ]
-    return subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=120, check=False
-    )
-
-
 def test_cuda_fails_at_start_up_when_it_is_not_usable():
-    result = serve("--device", "cuda", CUDA_VISIBLE_DEVICES="")
-    assert result.returncode == 1
-    assert "CUDA is not usable" in result.stderr
+    assert "CUDA is not usable" in refusal(
+        models.EXAMPLE / "model.onnx", "--device", "cuda", CUDA_VISIBLE_DEVICES=""
+    )
 
 
 def test_both_runtime_wheels_together_are_an_error(tmp_path):
     for name in ("onnxruntime", "onnxruntime_gpu"):
         (tmp_path / f"{name}-1.30.0.dist-info").mkdir()
         (tmp_path / f"{name}-1.30.0.dist-info" / "METADATA").write_text(f"Name: {name}\nVersion: 1.30.0\n")
-    assert "Both onnxruntime and onnxruntime-gpu" in serve(PYTHONPATH=str(tmp_path)).stderr
+    assert "Both onnxruntime and onnxruntime-gpu" in refusal(
+        models.EXAMPLE / "model.onnx", PYTHONPATH=str(tmp_path)
+    )

@@ -6,7 +6,7 @@ import pytest
 
 import harsanyi
 from support import oracles
-from support.models import ZOO
+from support.models import ZOO, zoo_rows
 
 REFUSED = {
     "cat_binary_with_bias": "two classes and two base values",
@@ -17,11 +17,6 @@ REFUSED = {
 # The runtime rejects these files only for their declared outputs.
 RETYPED = {"skl_forest_float64": "variable", "skl_logistic_float64": "probabilities"}
 NAMES = sorted(path.stem for path in ZOO.glob("*.onnx"))
-
-
-def sample(name):
-    with np.load(ZOO / f"{name}.npz") as arrays:
-        return {key[3:]: arrays[key] for key in arrays if key.startswith("in:")}, arrays["native"]
 
 
 def plain_runtime(name):
@@ -48,11 +43,10 @@ def plain_runtime(name):
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in REFUSED])
 def test_dividends_equal_brute_force(name):
-    inputs, _ = sample(name)
+    rows, _ = zoo_rows(name)
     run, model = plain_runtime(name), harsanyi.load(ZOO / f"{name}.onnx")
-    for first, second in ((0, 3), (4, 1)):
-        row, baseline = ({key: values[i] for key, values in inputs.items()} for i in (first, second))
-        fixed = [key for key in inputs if key in ("attention_mask", "token_type_ids")]
+    for row, baseline in ((rows[0], rows[3]), (rows[4], rows[1])):
+        fixed = [key for key in row if key in ("attention_mask", "token_type_ids")]
         target = len(model.targets) - 1
         e = model.explain(row, baseline=baseline, scale="raw", target=target, fixed=fixed, dividends=True)
         game = {}
@@ -92,10 +86,10 @@ def test_what_the_runtime_gets_wrong_is_refused(name):
     ],
 )
 def test_the_default_score_is_the_training_librarys(name, scale, method):
-    inputs, native = sample(name)
-    model = harsanyi.load(ZOO / f"{name}.onnx", baseline={key: values[-1] for key, values in inputs.items()})
+    rows, native = zoo_rows(name)
+    model = harsanyi.load(ZOO / f"{name}.onnx", baseline=rows[-1])
     for index in range(4):
-        e = model.explain({key: values[index] for key, values in inputs.items()}, method=method)
+        e = model.explain(rows[index], method=method)
         expected = native[index][e.target] if native.ndim > 1 else native[index]
         assert e.scale == scale
         assert (1 / (1 + np.exp(-e.value)) if scale == "log_odds" else e.value) == pytest.approx(

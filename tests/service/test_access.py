@@ -1,6 +1,3 @@
-import subprocess
-import urllib.request
-
 import grpc
 import pytest
 import trustme
@@ -10,7 +7,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 import harsanyi
 from harsanyi.v1 import service_pb2, service_pb2_grpc
 from support import models
-from support.servers import command, eventually, serving
+from support.servers import eventually, metrics, refusal, serving
 
 SECRET = "patient-zero-771"
 ROW = [53, 1, 23.7, 92, 186, 109.2, 62, 3, 4.3, 81]
@@ -64,24 +61,18 @@ def test_values_and_tokens_stay_out_of_logs_and_replies(guarded):
 
 
 def test_metrics_count_what_happened(guarded):
-    port = next(line["metrics_port"] for line in guarded.log() if line["event"] == "ready")
-
-    def read():
-        lines = urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics").read().decode().splitlines()
-        return {
-            name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")
-        }
-
     model = harsanyi.Client(guarded.address, token="user-token").model("diabetes")
-    before = read()
+    before = metrics(guarded)
     with harsanyi.request_id("counted"):
         e = model.explain(ROW)
     eventually(lambda: any(line.get("request_id") == "counted" for line in guarded.log()))
-    grown = {name: value - before.get(name, 0) for name, value in read().items()}
+    grown = {name: value - before.get(name, 0) for name, value in metrics(guarded).items()}
     assert grown['harsanyi_evaluations_total{model="diabetes"}'] == e.evaluations
     assert grown['harsanyi_requests_total{code="OK",rpc="Explain"}'] == 1
     assert grown['harsanyi_stage_seconds_count{stage="dividends"}'] == 1
-    assert eventually(lambda: read()["harsanyi_queue_depth"] == read()["harsanyi_rows_in_flight"] == 0)
+    eventually(
+        lambda: (now := metrics(guarded))["harsanyi_queue_depth"] == now["harsanyi_rows_in_flight"] == 0
+    )
 
 
 def test_mutual_tls(tmp_path, run_cli):
@@ -128,7 +119,4 @@ def test_mutual_tls(tmp_path, run_cli):
     ],
 )
 def test_an_unsafe_or_broken_setup_does_not_start(flags, message):
-    result = subprocess.run(
-        command(models.EXAMPLE, *flags), capture_output=True, text=True, timeout=120, check=False
-    )
-    assert (result.returncode, message in result.stderr) == (1, True)
+    assert message in refusal(models.EXAMPLE, *flags)

@@ -1,9 +1,7 @@
 """Admission, cancellation, shutdown and replicas. Long calls here would run for minutes; none is timed."""
 
 import asyncio
-import contextlib
 import signal
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -17,7 +15,7 @@ import harsanyi
 from harsanyi.v1 import service_pb2 as pb
 from harsanyi.v1.service_pb2_grpc import HarsanyiServiceStub
 from support import models
-from support.servers import eventually, serving
+from support.servers import eventually, metrics, serving
 
 LONG = {"baseline": 0, "max_evaluations": 2**24}
 LONG_REQUEST = pb.ExplainRequest(
@@ -42,9 +40,7 @@ def server(folder):
 
 
 def gauge(server, name):
-    port = next(line["metrics_port"] for line in server.log() if line["event"] == "ready")
-    text = urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics").read().decode()
-    return float(text.split(f"\nharsanyi_{name} ")[1].split()[0])
+    return metrics(server)[f"harsanyi_{name}"]
 
 
 def test_long_calls_queue_and_are_refused_while_short_ones_pass(server):
@@ -134,7 +130,7 @@ def test_the_asyncio_client_gives_the_same_answers_and_cancels(server):
             assert (await slow.cost(np.ones(24), **LONG)).evaluations == 2**24
             with pytest.raises(harsanyi.ModelNotFoundError):
                 await client.model("none")
-            with contextlib.suppress(TimeoutError):
+            with pytest.raises(TimeoutError):
                 await asyncio.wait_for(slow.explain(np.ones(24), **LONG), 0.3)
             await asyncio.to_thread(eventually, lambda: gauge(server, "running") == 0, 20)
             return answers[2]

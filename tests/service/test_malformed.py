@@ -112,12 +112,11 @@ def test_no_request_is_an_internal_error(server):
 )
 def test_a_damaged_model_loads_or_is_refused(tmp_path, name):
     rng, content, refusals = random.Random(0), (models.ZOO / f"{name}.onnx").read_bytes(), 0
-    with np.load(models.ZOO / f"{name}.npz") as arrays:
-        row, baseline = ({key[3:]: arrays[key][i] for key in arrays if key.startswith("in:")} for i in (0, 3))
+    rows, _ = models.zoo_rows(name)
     for _ in range(40):
         (tmp_path / "m.onnx").write_bytes(mutated(content, rng))
         try:
-            harsanyi.load(tmp_path / "m.onnx").explain(row, baseline=baseline)
+            harsanyi.load(tmp_path / "m.onnx").explain(rows[0], baseline=rows[3])
         except harsanyi.HarsanyiError:
             refusals += 1
     assert refusals

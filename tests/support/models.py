@@ -11,7 +11,15 @@ ZOO = Path(__file__).parents[1] / "zoo"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "diabetes"
 
 
-def save(path, nodes, inputs, constants=None, outputs=("y",), dtype=np.float32, ml_opset=3):
+def zoo_rows(name):
+    """A zoo model's sample rows, each a dict of tensors, and the training library's scores for them."""
+    with np.load(ZOO / f"{name}.npz") as arrays:
+        inputs = {key.removeprefix("in:"): arrays[key] for key in arrays if key != "native"}
+        rows = [dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True)]
+        return rows, arrays["native"]
+
+
+def save(path, nodes, inputs, constants=None, outputs=("y",), dtype=np.float32):
     """`inputs` is a width, or maps names to (dtype, shape)."""
     inputs = {"x": (dtype, [None, inputs])} if isinstance(inputs, int) else inputs
     element = helper.np_dtype_to_tensor_dtype
@@ -22,7 +30,7 @@ def save(path, nodes, inputs, constants=None, outputs=("y",), dtype=np.float32, 
         [helper.make_tensor_value_info(name, element(np.dtype(dtype)), None) for name in outputs],
         [numpy_helper.from_array(np.asarray(value), name) for name, value in (constants or {}).items()],
     )
-    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("ai.onnx.ml", ml_opset)]
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("ai.onnx.ml", 3)]
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
     return path
@@ -77,8 +85,8 @@ def pixel_sum(path, shape, dtype=np.float32):
     return save(path, nodes, {"x": (dtype, [None, *shape])}, {"a": [1]})
 
 
-def network(path, n, outputs=1, tail="Identity", width=16, gain=1.0, seed=0):
-    rng = np.random.default_rng(seed)
+def network(path, n, outputs=1, tail="Identity", width=16, gain=1.0):
+    rng = np.random.default_rng(0)
     shapes = {"w1": (n, width), "b1": (width,), "w2": (width, outputs)}
     constants = {name: (rng.normal(size=shape) / 2).astype(np.float32) for name, shape in shapes.items()}
     constants["w2"] *= gain

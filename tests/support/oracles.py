@@ -50,12 +50,12 @@ def session(path):
     return onnxruntime.InferenceSession(path, options)
 
 
-def model_game(path, row, background, score=lambda y: y.item(), dtype=np.float32):
+def model_game(path, row, background, score=lambda y: y.item()):
     """A row at a time through plain onnxruntime, for a model with the input x and the output y."""
     runtime = session(path)
 
     def value(s, other):
-        mixed = np.where(np.isin(range(len(row)), s), row, other).astype(dtype)
+        mixed = np.where(np.isin(range(len(row)), s), row, other).astype(np.float32)
         return score(runtime.run(["y"], {"x": mixed[None]})[0][0].astype(float))
 
     return {

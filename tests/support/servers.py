@@ -7,10 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 
-def command(path, *flags):
+def _command(path, *flags):
     return [sys.executable, "-m", "harsanyi", "serve", str(path), "--port", "0", *map(str, flags)]
 
 
@@ -20,7 +21,11 @@ def serving(path, *flags, **environment):
     with (
         tempfile.NamedTemporaryFile() as log,
         subprocess.Popen(
-            command(path, *flags), stdout=subprocess.PIPE, stderr=log, text=True, env=os.environ | environment
+            _command(path, *flags),
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            env=os.environ | environment,
         ) as process,
     ):
         try:
@@ -31,6 +36,28 @@ def serving(path, *flags, **environment):
             yield process
         finally:
             process.kill()
+
+
+def refusal(path, *flags, **environment):
+    """The error output of a server that must not start."""
+    result = subprocess.run(
+        _command(path, *flags),
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+    assert result.returncode == 1, result.stderr
+    return result.stderr
+
+
+def metrics(server):
+    """Each series of a server that was started with --metrics-port."""
+    port = next(line["metrics_port"] for line in server.log() if line["event"] == "ready")
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as response:
+        series = [line.rsplit(" ", 1) for line in response.read().decode().splitlines() if line[0] != "#"]
+    return {name: float(value) for name, value in series}
 
 
 def eventually(condition, seconds=60):
