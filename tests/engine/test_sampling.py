@@ -103,9 +103,9 @@ def test_a_score_that_is_not_finite_names_its_coalition(tmp_path):
 
 def test_an_interaction_of_players_without_effects_of_their_own_is_found(tmp_path):
     """Each player of an exclusive or has a slope of 0, which the prior holds against it."""
-    terms = {(3,): 1, (17,): 1, (3, 17): -2, (25,): 0.5}
+    terms = {(3,): 1, (17,): 1, (3, 17): -2} | {(player,): 0.5 for player in range(25, 50)}
     model = harsanyi.load(models.polynomial(tmp_path / "m.onnx", 60, terms), baseline=0)
-    e = model.explain(np.ones(60), fidelity=1, max_evaluations=4096)
+    e = model.explain(np.ones(60), fidelity=1, max_evaluations=4096, max_patterns=30)
     assert e.fidelity == pytest.approx(1)
     assert [e.predict(s) for s in ([3], [17], [3, 17], [25])] == pytest.approx([1, 1, 0, 0.5], abs=1e-6)
 

@@ -11,6 +11,7 @@ import pytest
 import scipy.sparse
 
 import harsanyi
+from harsanyi.batch import BatchExplainer
 from support import models
 
 FRAME = pd.DataFrame({"a": [1.0, 2, 4], "b": [10, 20, 40], "c": [100.0, 200, 400]}, index=[7, 5, 9])
@@ -45,10 +46,12 @@ def test_named_columns_match_in_any_order(path, kind):
 
 
 def test_sparse_and_masked_arrays(path):
-    sparse = scipy.sparse.csr_matrix(FRAME.to_numpy())
+    sparse = scipy.sparse.coo_matrix(FRAME.to_numpy())
     assert [e.value for e in harsanyi.load(path, reference=sparse).explain_many(sparse)] == SCORES
-    model = harsanyi.load(path, reference=np.ma.masked_greater(FRAME.to_numpy(), 150))
-    assert model.explain([0, 0, 0]).baseline == [2, 20, 100]
+    masked = np.ma.masked_greater(FRAME.to_numpy(), 150)
+    for reference in (dict(zip("abc", masked.T, strict=True)), list(masked), masked):
+        model = harsanyi.load(path, reference=reference)
+        assert model.explain([0, 0, 0]).baseline == [2, 20, 100]
     with pytest.raises(harsanyi.ScoreError, match="missing"):
         model.explain(np.ma.masked_equal([1, 2, 3], 2))
 
@@ -57,10 +60,15 @@ def test_labels_that_could_be_misread_are_refused(path):
     numbered = pd.DataFrame(FRAME.to_numpy())
     with pytest.raises(harsanyi.InputError, match="places or their names"):
         harsanyi.load(path, reference=numbered).explain(numbered[[2, 1, 0]].iloc[0])
+    with pytest.raises(harsanyi.InputError, match="places or their names"):
+        harsanyi.load(path, reference=numbered[[2, 1, 0]])
+    with pytest.raises(harsanyi.InputError, match="itertuples"):
+        harsanyi.load(path, reference=FRAME.add_prefix("net ").itertuples(index=False))
     model = harsanyi.load(path, columns=["t<5", "b", "c"], baseline=0)
     assert model.explain({"T < 5": 1, "b": 0, "c": 0}).value == 1
-    with pytest.raises(harsanyi.InputError, match="Unknown column 't>5'"):
-        model.explain({"t>5": 1, "b": 0, "c": 0})
+    for name in ("t>5", "t=5"):
+        with pytest.raises(harsanyi.InputError, match=f"Unknown column '{name}'"):
+            model.explain({name: 1, "b": 0, "c": 0})
 
 
 @pytest.mark.parametrize("kind", ["pandas", "pyarrow", "records"])
@@ -71,6 +79,21 @@ def test_dates_are_refused_by_their_column(path, kind, unit):
         harsanyi.load(path, reference=data)
     errors = list(harsanyi.load(path, reference=FRAME).explain_many(data))
     assert ["column 'b'" in str(error) for error in errors] == [True] * 3
+
+
+def test_dates_never_pass_for_integers(path):
+    dates = np.arange(3).astype("datetime64[ns]")
+    for reference in ([dates], [list(dates)], [dict(zip("abc", dates, strict=True))]):
+        with pytest.raises(harsanyi.InputError, match="Convert"):
+            harsanyi.load(path, reference=reference)
+    with pytest.raises(harsanyi.InputError, match="dates"):
+        harsanyi.load(path).explain({"x": dates}, baseline=0)
+
+
+def test_a_bad_cell_of_a_batch_spoils_only_its_row(path):
+    table = pa.table({"a": [1, 1], "b": [None, datetime.date(2022, 5, 3)], "c": [1, 1]})
+    explainer = BatchExplainer(lambda: harsanyi.load(path, reference=FRAME))
+    assert ["column 'b'" in error for error in explainer(table)["error"].to_pylist()] == [False, True]
 
 
 def test_a_bad_cell_spoils_only_its_row(path):
@@ -87,6 +110,15 @@ def test_a_categorical_of_numbers_needs_its_codes_also_from_parquet(path, tmp_pa
             harsanyi.load(path, reference=reference)
         model = harsanyi.load(path, reference=reference, categories={"b": [10, 20, 40]})
         assert model.explain(frame.iloc[2]).value == 4 + 2 * 2 + 1200
+
+
+def test_a_categoricals_own_order_decides_whether_it_is_its_codes(path, tmp_path):
+    frame = FRAME.assign(b=pd.Categorical([0, 1, 2], categories=[2, 1, 0]), band=pd.cut(FRAME["a"], 2))
+    frame.assign(band=0).to_parquet(tmp_path / "f.parquet")
+    for reference in (frame, pa.table(frame), tmp_path / "f.parquet"):
+        with pytest.raises(harsanyi.SettingsError, match="numbers or their codes"):
+            harsanyi.load(path, reference=reference, drop="band")
+    assert harsanyi.load(path, reference=pa.table(FRAME.assign(b=pd.Categorical([0, 1, 2])))).columns
 
 
 def test_reference_images_must_have_the_models_axes(tmp_path):

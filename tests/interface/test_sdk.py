@@ -9,6 +9,7 @@ import networkx
 import numpy as np
 import pandas as pd
 import pytest
+import threadpoolctl
 
 import harsanyi
 from harsanyi import InputError, LimitError, ScoreError, SettingsError
@@ -247,3 +248,11 @@ def test_description(model):
 
 def test_the_typed_options_are_those_of_the_settings_message():
     assert sorted(harsanyi.Options.__annotations__) == sorted(OPTIONS)
+
+
+def test_a_sampled_answer_is_the_same_embedded_and_remote(repository, client):
+    row, options = np.random.default_rng(0).normal(size=40), {"baseline": 0, "max_evaluations": 8192}
+    model, before = harsanyi.load(repository / "wide" / "model.onnx"), threadpoolctl.threadpool_info()
+    remote = client.model("wide").explain(row, **options).message
+    assert [e.message for e in model.explain_many([row] * 8, **options)] == [remote] * 8
+    assert all(library in threadpoolctl.threadpool_info() for library in before)

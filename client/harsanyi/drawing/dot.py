@@ -52,6 +52,12 @@ def _colour(weight: float, strength: float) -> str:
     )
 
 
+def _arrow(value: object, baseline: object) -> str:
+    if isinstance(value, float) and isinstance(baseline, float) and abs(value - baseline) > 0:
+        return " ↑" if value > baseline else " ↓"
+    return ""
+
+
 class _Picture(Wording):
     def __init__(self, e: Explanation) -> None:
         super().__init__(e)
@@ -124,10 +130,7 @@ class _Picture(Wording):
         length = _LINE_LENGTH * (1 if len(self.e.patterns) <= _ACROSS_PATTERNS else 2)
         lines = [_text(line, bold=True) for line in textwrap.wrap(self.name(player, counted=False), length)]
         if self.e.has_cells:
-            numbers = all(isinstance(cell, float) for cell in (node.value, node.baseline))
-            arrow = (
-                " ↑" * (node.value > node.baseline) + " ↓" * (node.value < node.baseline) if numbers else ""
-            )
+            arrow = _arrow(node.value, node.baseline)
             lines += map(_text, textwrap.wrap(self.value(player, self.e.input) + arrow, length))
             against = self.e.baseline and f"baseline {self.value(player, self.e.baseline)}"
             lines += (_text(line, 8, GREY) for line in textwrap.wrap(against or "", length + 6))

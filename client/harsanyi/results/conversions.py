@@ -31,7 +31,7 @@ def to_frame(e: "Explanation") -> Any:
 
 def to_shap(explanations: Iterable["Explanation"]) -> Any:
     """Many rows as one `shap.Explanation`, for plots such as its beeswarm."""
-    answers = list(explanations)
+    answers = list(explanations) if isinstance(explanations, Iterable) else [explanations]
     for answer in answers:
         if isinstance(answer, HarsanyiError):
             raise answer
@@ -53,15 +53,15 @@ def to_shap(explanations: Iterable["Explanation"]) -> Any:
 
 def _shap_cells(e: "Explanation") -> list[float | str]:
     """shap colours and places a value only if it is a number."""
-    wording, cells = Wording(e), (e.values_of(player)[0] for player in range(len(e.players)))
-    return [
-        wording.value(player, e.input)
-        if isinstance(cell, str | tuple)
-        else np.nan
-        if cell is None
-        else float(cell)
-        for player, cell in enumerate(cells)
-    ]
+    wording = Wording(e)
+
+    def shown(player: int) -> float | str:
+        cell = e.values_of(player)[0]
+        if isinstance(cell, str | tuple):
+            return wording.value(player, e.input)
+        return np.nan if cell is None else float(cell)
+
+    return list(map(shown, range(len(e.players))))
 
 
 def to_shapiq(e: "Explanation", index: str | None) -> Any:

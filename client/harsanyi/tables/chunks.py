@@ -1,7 +1,8 @@
 """A file's rows, some thousands at a time."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,8 @@ class Chunk(NamedTuple):
     names: list[str]  # empty when the columns have none
     columns: list[np.ndarray]
     faults: dict[int, str]  # the rows whose line is malformed
-    categorical: Sequence[str] = ()  # the columns whose type says so
+    # The categories of each column whose type has them, or None where the file has not kept them.
+    categories: Mapping[str, list[Any] | None] = MappingProxyType({})
 
 
 def chunk_rows(width: int) -> int:

@@ -58,9 +58,11 @@ def from_arrow(frame: Any) -> Chunk:
     table = as_arrow(frame)
     # Parquet stores a pandas categorical of numbers as those numbers, and says so only in its metadata.
     described = (table.schema.pandas_metadata or {}).get("columns", ())
-    categorical = [column["field_name"] for column in described if column["pandas_type"] == "categorical"]
-    categorical += [field.name for field in table.schema if str(field.type).startswith("dictionary")]
-    return Chunk(table.schema.names, list(map(_from_column, table.columns)), {}, categorical)
+    categories = dict.fromkeys(c["field_name"] for c in described if c["pandas_type"] == "categorical")
+    for name, column in zip(table.schema.names, table.columns, strict=True):
+        if str(column.type).startswith("dictionary"):
+            categories[name] = column.combine_chunks().dictionary.to_pylist()
+    return Chunk(table.schema.names, list(map(_from_column, table.columns)), {}, categories)
 
 
 def _from_column(column: Any) -> np.ndarray:

@@ -71,7 +71,7 @@ def _parsed(cells: np.ndarray, column: pb.Column) -> np.ndarray:
     """As floats, if that is how the model would read them all. Such rows travel several times as fast."""
     if cells.dtype != object or column.type == pb.COLUMN_TYPE_STRING or column.categories:
         return cells
-    # A word such as "none" is left to the server, where it may be a value's label.
+    # Only empty cells and those that end in a digit: a word such as "none" may be a value's label.
     numbers = [as_number(cell) if str(cell)[-1:] in "0123456789" else None for cell in cells.tolist()]
     return np.array(numbers) if set(map(type, numbers)) == {float} else cells
 

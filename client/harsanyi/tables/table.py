@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,27 +12,26 @@ import numpy as np
 from harsanyi.errors import InputError
 from harsanyi.tables.chunks import Chunk
 from harsanyi.tables.files import from_arrow, read_array, read_chunks
-from harsanyi.v1.row_pb2 import Row
 from harsanyi.wire.cells import is_missing
-from harsanyi.wire.frames import as_array, is_frame, is_pandas, is_records, label_names, named_cells
+from harsanyi.wire.frames import as_array, is_frame, is_pandas, is_records, label_names, named_cells, unmasked
 from harsanyi.wire.names import Names, choices, quoted
-from harsanyi.wire.rows import each_row, from_cells
+from harsanyi.wire.rows import Line, each_row
 
 
 @dataclass(frozen=True)
 class Table:
     names: list[str]  # empty when the columns have none
     columns: list[np.ndarray]
-    # The categories of each pandas categorical column, in pandas' order.
-    declared: Mapping[str, list[Any]] = field(default_factory=dict)
+    # The categories of each pandas categorical column, in pandas' order, or as a set where that is lost.
+    declared: Mapping[str, Collection[Any]] = field(default_factory=dict)
     shape: tuple[int, ...] = ()  # of each row, where the columns were cut from an array
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[Line]:
         for cells in zip(*(column.tolist() for column in self.columns), strict=True):
-            yield from_cells(cells, self.names)
+            yield Line(cells, self.names)
 
     def position(self, name: str) -> int:
         index = Names(self.names).find(name)
@@ -109,12 +108,12 @@ def element_names(tensor: str, shape: Sequence[int]) -> list[str]:
 
 
 def _joined(chunks: list[Chunk]) -> Table:
-    names, categorical = chunks[0].names, chunks[0].categorical
+    names, categories = chunks[0].names, chunks[0].categories
     columns = [np.concatenate(parts) for parts in zip(*(chunk.columns for chunk in chunks), strict=True)]
     declared = {
-        name: sorted({cell for cell in column.tolist() if not is_missing(cell)})
+        name: categories[name] or {cell for cell in column.tolist() if isinstance(cell, int | float)}
         for name, column in zip(names, columns, strict=False)
-        if name in categorical
+        if name in categories
     }
     return Table(names, columns, declared)
 
@@ -124,12 +123,13 @@ def _from_array(array: np.ndarray) -> Table:
 
 
 def _from_tensors(tensors: Mapping[Any, Any]) -> Table:
-    arrays = {str(name): np.asarray(tensor) for name, tensor in tensors.items()}
+    arrays = {str(name): unmasked(tensor) for name, tensor in tensors.items()}
     columns = [column for array in arrays.values() for column in _split(array)]
     return Table([n for name, array in arrays.items() for n in element_names(name, array.shape[1:])], columns)
 
 
 def _from_rows(rows: list[Any]) -> Table:
+    rows = [as_array(row) if isinstance(row, np.ndarray) else row for row in rows]
     if rows and all(isinstance(row, Mapping) for row in rows):
         if any(row.keys() != rows[0].keys() for row in rows):
             raise InputError("The data's rows differ in their columns.")
@@ -148,7 +148,11 @@ def _split(array: np.ndarray) -> list[np.ndarray]:
 def _column(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "fiub":
         return values
-    if values.dtype.kind in "mM":  # as Python values, some would pass for integers
-        return np.fromiter(values, object)
-    cells = (None if is_missing(cell) else cell for cell in values.tolist())
-    return np.fromiter((cell.item() if isinstance(cell, np.generic) else cell for cell in cells), object)
+    return np.fromiter(map(_cell, values), object)
+
+
+def _cell(cell: Any) -> Any:
+    if is_missing(cell):
+        return None
+    # As a Python value, a date may pass for an integer.
+    return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind not in "mM" else cell

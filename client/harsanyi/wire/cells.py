@@ -8,6 +8,7 @@ import numpy as np
 from google.protobuf.struct_pb2 import Value
 
 from harsanyi.errors import InputError
+from harsanyi.wire.frames import as_array
 from harsanyi.wire.names import quoted
 
 Cell = float | int | bool | str | None
@@ -58,7 +59,7 @@ def write_value(value: Value, cell: Any) -> None:
         for item in cell:
             write_value(value.list_value.values.add(), item)
     elif isinstance(cell, np.ndarray):
-        write_value(value, cell.tolist())
+        write_value(value, as_array(cell).tolist())
     elif is_missing(cell):
         value.null_value = 0  # type: ignore[assignment]
     elif isinstance(cell, np.timedelta64):  # NumPy counts it among the integers

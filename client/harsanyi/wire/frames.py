@@ -7,6 +7,7 @@ import numpy as np
 
 from harsanyi._extras import require
 from harsanyi.errors import InputError
+from harsanyi.wire.names import listed
 
 _CHUNK_ROWS = 256
 
@@ -30,13 +31,22 @@ def is_frame(data: object) -> bool:
 
 def label_names(index: Any) -> list[str]:
     """Column names from pandas labels. Its default labels 0, 1, 2, ... name nothing."""
-    labels = index.tolist()
-    return [] if labels == list(range(len(labels))) else list(map(str, labels))
+    labels, places = index.tolist(), list(range(len(index)))
+    if labels != places and set(labels) == set(places):
+        raise InputError(
+            f"The labels {listed(labels)} may be the columns' places or their names. Sort the columns, or give "
+            "an array in the model's order."
+        )
+    return [] if labels == places else list(map(str, labels))
 
 
 def as_arrow(frame: Any) -> Any:
     """A pyarrow table, without the index that pandas stores unless told not to."""
-    table = require("pyarrow", f"A {type(frame).__name__} that is not pandas'", "batch").table(frame)
+    arrow = require("pyarrow", f"A {type(frame).__name__} that is not pandas'", "batch")
+    try:
+        table = arrow.table(frame)
+    except arrow.ArrowException as error:
+        raise InputError(f"The data has a column whose type Arrow cannot read: {error}") from None
     return table.drop_columns([name for name in table.schema.names if name.startswith("__index_level_")])
 
 
@@ -60,14 +70,23 @@ def named_cells(row: Any) -> dict[str, Any] | None:
     names: Any = row.dtype.names if isinstance(row, np.void) else getattr(row, "_fields", None)
     if hasattr(row, "iloc"):
         names = label_names(row.index)
+    elif any(name == f"_{place}" for place, name in enumerate(names or ())):
+        raise InputError(
+            "itertuples has replaced some columns' names with _0 and the like. Give the DataFrame."
+        )
     return dict(zip(names, row, strict=True)) if names else None
 
 
-def as_array(data: Any) -> np.ndarray:
+def unmasked(data: Any) -> np.ndarray:
     """Dense, and with NaN for whatever was masked."""
     if isinstance(data, np.ma.MaskedArray):
         return np.asarray(np.ma.filled(data.astype(float if data.dtype.kind in "fiub" else object), np.nan))
-    array = np.asarray(data.toarray() if hasattr(data, "toarray") else data)
-    if array.dtype.kind in "mM":  # NumPy would pass some of these off as integers
+    return np.asarray(data.toarray() if hasattr(data, "toarray") else data)
+
+
+def as_array(data: Any) -> np.ndarray:
+    """The same, for an array that is about to become Python values. NumPy would pass dates off as integers."""
+    array = unmasked(data)
+    if array.dtype.kind in "mM":
         raise InputError("The data holds dates or times. Convert them to the numbers that the model takes.")
     return array

@@ -36,7 +36,7 @@ def plain(name: str) -> str:
 
 
 def _signs(name: str) -> str:
-    return re.sub("[^<>]", "", name)
+    return re.sub("[^-+<>=!]", "", name)
 
 
 class Names:
@@ -54,7 +54,7 @@ class Names:
             return self._exact[name]
         index = self._plain.get(plain(name))
         # An exporter may drop the sign of "age<30", but "age>30" is another column.
-        opposed = index is not None and {_signs(name), _signs(self.names[index])} == {"<", ">"}
+        opposed = index is not None and len({_signs(name), _signs(self.names[index])} - {""}) > 1
         return None if opposed else index
 
     def locate(

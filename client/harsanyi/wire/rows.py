@@ -15,7 +15,7 @@ from harsanyi.wire.names import quoted
 
 
 @dataclass(frozen=True)
-class _Line:
+class Line:
     """A row of a frame. It becomes a message only in `to_row`, so that a bad cell spoils no other row."""
 
     cells: Sequence[Any]
@@ -27,7 +27,7 @@ def to_row(data: Any) -> Row:
         return data
     if type(data) is np.ndarray and not data.dtype.names:
         return _from_array(as_array(data))
-    if isinstance(data, _Line):
+    if isinstance(data, Line):
         return from_cells(data.cells, data.names)
     if isinstance(data, str):
         return _from_text(data)
@@ -75,10 +75,10 @@ def each_row(data: Any) -> Iterator[Any]:
     """The rows of a table or an iterable, each in a form that `to_row` takes."""
     if is_frame(data):
         names, lines = frame_rows(data)
-        return (_Line(cells, names) for cells in lines)
+        return (Line(cells, names) for cells in lines)
     if isinstance(data, Mapping | str) or not isinstance(data, Iterable):
         raise InputError(f"Cannot use {quoted(data)} as rows. Give a DataFrame, an array or a list of rows.")
-    return iter(data)
+    return iter(data.tocsr() if hasattr(data, "tocsr") else data)
 
 
 def is_one_row(data: Any) -> bool:

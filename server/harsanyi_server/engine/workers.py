@@ -78,21 +78,35 @@ def for_each(count: int, task: Callable[[int], None], parallel: bool = True) -> 
         raise failures[min(failures)]
 
 
+class _Pace:
+    """What an item took when a chunk last ran alone, and in parallel."""
+
+    def __init__(self) -> None:
+        self._alone = self._parallel = 0.0
+        self._turns = itertools.count(1)
+
+    def wants_parallel(self) -> bool:
+        quicker = self._parallel < self._alone
+        # The slower way gets a turn now and then, in case that was chance.
+        return self._parallel > _BRIEF_SECONDS or (quicker if next(self._turns) % _TURNS else not quicker)
+
+    def note(self, parallel: bool, seconds: float) -> None:
+        before = self._parallel if parallel else self._alone
+        seconds = min(seconds, _RISE * before) if before else seconds
+        self._alone, self._parallel = (self._alone, seconds) if parallel else (seconds, self._parallel)
+
+
 def map_in_order(
     function: Callable[[_Item], _Result], groups: Iterable[Sequence[_Item]]
 ) -> Iterator[_Result]:
     """`function` of every item, in chunks whose size follows how long the last one took."""
-    size, turns = 1, itertools.count(1)
-    seconds = {False: 0.0, True: 0.0}  # of an item, when it last ran alone and in parallel
+    size, pace = 1, _Pace()
     for group in groups:
         start = 0
         while chunk := group[start : start + size]:
-            # The way that was slower gets a turn now and then, in case that was chance.
-            parallel = (seconds[True] < seconds[False]) != (next(turns) % _TURNS == 0)
-            parallel |= seconds[True] > _BRIEF_SECONDS
-            began, results = time.perf_counter(), _map(function, chunk, parallel)
-            each = (time.perf_counter() - began) / len(chunk)
-            seconds[parallel] = min(each, _RISE * seconds[parallel] or each)
+            began, parallel = time.perf_counter(), pace.wants_parallel()
+            results = _map(function, chunk, parallel)
+            pace.note(parallel, each := (time.perf_counter() - began) / len(chunk))
             yield from results
             start += len(chunk)
             size = 1 if each > _SLOW_SECONDS else max(min(int(_CHUNK_SECONDS / each), 3 * size + 1), cores())

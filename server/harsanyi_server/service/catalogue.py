@@ -134,7 +134,8 @@ class Catalogue:
             version = version or max(taken, default=0) + 1
             if version in taken or version > MAX_VERSION:
                 raise ModelError(f"Model {quoted(name)} cannot take the version {version}. Use a new one.")
-            entry = self._load((name, version), staged, *try_apart([staged]))
+            (crash,) = try_apart([staged])
+            entry = self._load((name, version), staged, crash)
             move(version)
             self._swap(self._entries | {(name, version): entry}, self._failures)
             return entry.explainer

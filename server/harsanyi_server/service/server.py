@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
-import threadpoolctl
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
+from harsanyi_server.engine.games import blas
 from harsanyi_server.engine.workers import THREADS_VARIABLE, cores
 from harsanyi_server.model.runtime import provider_for
 from harsanyi_server.service import access, telemetry, uploads
@@ -52,7 +52,7 @@ def serve(options: ServerOptions, on_ready: Callable[[str], None]) -> None:
     """Serve until SIGINT or SIGTERM. SIGHUP reloads the models."""
     if options.threads:
         os.environ[THREADS_VARIABLE] = str(options.threads)
-    threadpoolctl.threadpool_limits(1)  # BLAS would start a thread for each core of the host
+    blas.keep_one_thread()
     provider_for(options.device)
     catalogue = Catalogue(options.path, options.device)
     admission = Admission(options.queue_seconds, options.memory << 20)

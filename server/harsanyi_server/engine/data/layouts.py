@@ -41,12 +41,6 @@ class Layouts:
             return schema
         if len(names) != schema.width or all(schema.names.find(name) is not None for name in names):
             return schema
-        numbers = list(map(str, range(len(names))))
-        if set(names) == set(numbers) and list(names) != numbers:
-            raise InputError(
-                f"The labels {listed(names)} may be the columns' places or their names. Sort the columns, or "
-                "give an array in the model's order."
-            )
         return self._schema(schema.shapes, tuple(names))
 
     def for_shapes(self, shapes: Shapes) -> Schema:

@@ -106,7 +106,8 @@ class Trie:
     def closed(self) -> "ClosedTrie | None":
         if self._untried:
             keys, links = trie.close(self.keys, self.players, MAX_LINKS)
-            self._closure, self._untried = ClosedTrie(keys, self.players, links) if len(keys) else None, False
+            self._closure = ClosedTrie(keys, self.players, links) if len(keys) else None
+            self._untried = False
         return self._closure
 
     def as_table(self, values: np.ndarray) -> np.ndarray | None:

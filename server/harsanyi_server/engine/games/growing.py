@@ -6,6 +6,7 @@ import numpy as np
 
 from harsanyi_kernels import samples
 from harsanyi_kernels.fitting import fit
+from harsanyi_server.engine.games.dividends import HALVINGS
 from harsanyi_server.engine.games.patterns import Patterns, fitted, member_matrix
 from harsanyi_server.engine.games.samples import Sample
 
@@ -27,18 +28,21 @@ def fit_sample(
     strong = np.argsort(-np.abs(slopes), kind="stable")[:_STRONG_PLAYERS]
     seeds = [((player,), is_or) for player in strong.tolist() for is_or in (False, True)]
     standing = [((player,), False) for player in range(len(slopes))] + _among(strong, slopes)
-    influences = (np.abs(slopes) + _LEAST_INFLUENCE * np.abs(slopes).mean()).clip(min=1e-100)
+    influences = (np.abs(slopes) + _LEAST_INFLUENCE * np.abs(slopes).mean()).clip(min=1e-50)
     chosen, weights = ([], np.zeros(0)) if start is None else (_candidates(start), start.weights)
     goal = (sample.variance + sample.mean**2, total, (1 - fidelity) * sample.variance)
     errors, last_error = sample.values if start is None else sample.errors(start), np.inf
-    for _ in range(_MAX_ROUNDS):
+    for turn in range(_MAX_ROUNDS):
         parents = [*chosen, *seeds, *((players, True) for players, _ in chosen if len(players) == 1)]
+        if turn == 1 and start is None:
+            # Every pair gets one look, once the main effects are gone. An exclusive or has none.
+            parents += standing[: len(slopes)]
         grown = _grown(sample, list(dict.fromkeys(parents)), errors)
         pool = list(dict.fromkeys([*chosen, *standing, *_shrunk(chosen), *grown]))
         members, ors = _as_arrays(pool)
         holds = samples.applying(sample.present, members, ors)
         correlations = samples.sums_where(holds, sample.values) / count
-        penalties = _penalties(members, influences, weights, errors.var() / count)
+        penalties = _penalties(members, influences, weights, min(errors.var(), sample.variance) / count)
         kept, weights, error = fit(
             members, ors, holds, correlations, penalties, goal, slots, np.arange(len(chosen))
         )
@@ -56,10 +60,12 @@ def _penalties(members: np.ndarray, influences: np.ndarray, weights: np.ndarray,
     Among thousands of candidates some fit the noise, so a weight is expected to be as large as its two weakest
     players' influences allow. A strong pattern outgrows that doubt, and an exact fit leaves none.
     """
-    weakest = np.sort(np.append(influences, np.inf)[np.pad(members, ((0, 0), (0, 1)), constant_values=-1)])
-    expected = weakest[:, 0] * weakest[:, 1]  # infinite for a single player
+    sizes = (members >= 0).sum(axis=1)
+    expected = np.sort(np.where(members >= 0, influences[members], np.inf))[:, :2].prod(axis=1)
     expected[: len(weights)] += weights**2
-    return np.asarray(np.minimum(_DOUBT * noise, _MAX_PENALTY * expected) / np.minimum(expected, 1e300))
+    # A long pattern seldom applies, so that a fixed penalty would outweigh any evidence for it.
+    most = np.minimum(_MAX_PENALTY, 2 * HALVINGS[sizes])
+    return np.asarray(np.where(sizes > 1, np.minimum(_DOUBT * noise / expected, most), 0))
 
 
 def _among(strong: np.ndarray, slopes: np.ndarray) -> list[Candidate]:

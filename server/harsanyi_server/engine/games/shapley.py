@@ -10,12 +10,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from harsanyi_server.engine.games import blas
 from harsanyi_server.engine.games.patterns import Patterns
 
 _CHUNK_CELLS = 1 << 19
 _PAIRS_PER_CONTROL = 12
 
 
+@blas.one_thread()
 def estimate_shapley(
     halves: np.ndarray, values: np.ndarray, complements: np.ndarray, total: float, graph: Patterns
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """Filling in a model's config from what the user declares and from reference data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -121,7 +121,7 @@ def _with_reference(config: Config, schema: Schema, table: Table) -> Config:
     return replace(config, columns=columns, settings=settings)
 
 
-def _check_pandas_codes(column: Column, categories: list[Any]) -> None:
+def _check_pandas_codes(column: Column, categories: Collection[Any]) -> None:
     """LightGBM and XGBoost train on a pandas category's position, which numbers would pass for silently."""
     numeric = not column.is_text and not any(isinstance(category, str) for category in categories)
     if (
