@@ -41,6 +41,7 @@ def run(arguments):
         "on 2,048 fresh",
         "strongest pattern",
     ]
+    short.model.explain("a first call loads the kernels")
     table("Pretrained models", header, (_measure(*row) for row in rows))
 
 

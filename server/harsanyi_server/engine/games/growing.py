@@ -1,5 +1,6 @@
 """A least-squares graph for a game that is known on a sample. Its candidates grow from round to round."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -43,9 +44,11 @@ def fit_sample(
         holds = samples.applying(sample.present, members, ors)
         correlations = samples.sums_where(holds, sample.values) / count
         penalties = _penalties(members, influences, weights, min(errors.var(), sample.variance) / count)
-        kept, weights, error = fit(
-            members, ors, holds, correlations, penalties, goal, slots, np.arange(len(chosen))
-        )
+        search = functools.partial(fit, members, ors, holds, correlations, penalties, goal, slots)
+        kept, weights, error = search(np.arange(len(chosen)))
+        if error >= (1 - _MIN_PROGRESS) * last_error:
+            # A small graph can be stuck with what it chose before the good candidates had grown.
+            kept, weights, error = min((kept, weights, error), search(kept[:0]), key=lambda found: found[2])
         chosen = [pool[index] for index in kept]
         patterns = fitted(members[kept], ors[kept], weights)
         if error >= (1 - _MIN_PROGRESS) * last_error:
