@@ -14,6 +14,7 @@ import numpy as np
 
 from harsanyi._extras import require
 from harsanyi.batch.explainer import BatchExplainer
+from harsanyi.batch.local import keep_to_one_core
 from harsanyi.batch.workspace import Workspace
 from harsanyi.errors import SetupError
 
@@ -24,7 +25,8 @@ _PARTS_PER_ACTOR = 64
 
 class _Actor:
     def __init__(self, explainer: BatchExplainer) -> None:
-        self._explainer = explainer.alone_on_a_core()
+        keep_to_one_core()
+        self._explainer = explainer
 
     def __call__(self, rows: Any) -> Any:
         return self._explainer(rows)

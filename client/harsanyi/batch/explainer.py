@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -62,11 +61,6 @@ class BatchExplainer:
     def having(self, model: Model) -> Self:
         """Spare this process from opening a model that it has."""
         vars(self)["model"] = model
-        return self
-
-    def alone_on_a_core(self) -> Self:
-        """For a worker process among others."""
-        os.environ["HARSANYI_THREADS"] = "1"
         return self
 
     def __getstate__(self) -> dict[str, Any]:

@@ -54,10 +54,16 @@ def on_every_core(
         pool.shutdown(cancel_futures=True)
 
 
+def keep_to_one_core() -> None:
+    """For a worker process among others."""
+    os.environ["HARSANYI_THREADS"] = "1"
+
+
 def _start(explainer: BatchExplainer, workspace: Workspace) -> None:
+    keep_to_one_core()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _worker[:] = explainer.alone_on_a_core(), workspace
+    _worker[:] = explainer, workspace
 
 
 def _end_with_parent() -> None:

@@ -48,12 +48,12 @@ def write_value(value: Value, cell: Any) -> None:
     """Store a cell, or a nested list of cells."""
     if isinstance(cell, str):
         value.string_value = cell
-    elif (isinstance(cell, float) or type(cell) is int) and abs(cell) < _EXACT_INTEGERS:
+    elif (isinstance(cell, float) and math.isfinite(cell)) or (
+        type(cell) is int and abs(cell) < _EXACT_INTEGERS
+    ):
         value.number_value = cell
     elif isinstance(cell, bool | np.bool_):
         value.bool_value = bool(cell)
-    elif isinstance(cell, float) and math.isfinite(cell):
-        value.number_value = cell
     elif isinstance(cell, list | tuple):
         value.list_value.SetInParent()
         for item in cell:

@@ -68,7 +68,8 @@ def from_cells(cells: Sequence[Any], names: Sequence[str] = ()) -> Row:
 
 def cells_of(row: Row) -> list[Cell]:
     """The cells of a row that is in column order."""
-    return [*row.numbers[:]] or [read_value(value) for value in row.values]
+    numbers: list[Any] = row.numbers[:]  # a slice is quicker than list()
+    return numbers or [read_value(value) for value in row.values]
 
 
 def each_row(data: Any) -> Iterator[Any]:

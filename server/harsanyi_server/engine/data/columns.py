@@ -15,6 +15,12 @@ from harsanyi_server.engine.setup.config import ColumnConfig
 _TYPES = {"f": pb.COLUMN_TYPE_FLOAT, "b": pb.COLUMN_TYPE_BOOL, "O": pb.COLUMN_TYPE_STRING}
 
 
+WAYS_TO_GIVE_CODES = (
+    "as `categories = { value = code }` in harsanyi.toml, with `init --from-lightgbm`, or with "
+    "`load(categories=...)`"
+)
+
+
 class MissingCodesError(SettingsError):
     """A column's categories are known, but not their codes."""
 
@@ -137,9 +143,8 @@ class Column:
         if uncoded and not self.is_text:
             raise MissingCodesError(
                 f"Column {quoted(self.name)} holds categories such as {listed(uncoded[:3])}, but the model "
-                "takes numbers, and codes are never guessed. Give the codes that it was trained with: as "
-                "`categories = { value = code }` in harsanyi.toml, with `init --from-lightgbm`, or with "
-                "`load(categories=...)`. Convert or drop a column of dates or ids."
+                "takes numbers, and codes are never guessed. Give the codes that it was trained with: "
+                f"{WAYS_TO_GIVE_CODES}. Convert or drop a column of dates or ids."
             )
         values = {category.value for category in self.categories}
         if values and (stray := set(config.labels) - values):

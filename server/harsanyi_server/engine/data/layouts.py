@@ -11,8 +11,9 @@ from harsanyi.errors import InputError, LimitError, SettingsError
 from harsanyi.v1.row_pb2 import Row
 from harsanyi.wire.cells import read_value
 from harsanyi.wire.names import Names, listed, quoted
+from harsanyi.wire.rows import to_row
 from harsanyi_server.engine.data.columns import Column
-from harsanyi_server.engine.data.schema import Schema, default_names
+from harsanyi_server.engine.data.schema import Record, Schema, default_names
 from harsanyi_server.engine.limits import MAX_COLUMNS
 from harsanyi_server.engine.setup.config import ColumnConfig, Config
 from harsanyi_server.model.graphs import Graph
@@ -42,6 +43,11 @@ class Layouts:
         if len(names) != schema.width or all(schema.names.find(name) is not None for name in names):
             return schema
         return self._schema(schema.shapes, tuple(names))
+
+    def read(self, data: object) -> Record:
+        """Any form of a row, against the schema that suits it."""
+        row = to_row(data)
+        return self.for_row(row).read(row)
 
     def for_shapes(self, shapes: Shapes) -> Schema:
         return self._schema(shapes, ())

@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 
-from harsanyi_kernels import samples
+from harsanyi_kernels import ranking, samples
 from harsanyi_kernels.fitting import fit
 from harsanyi_server.engine.games.dividends import HALVINGS
 from harsanyi_server.engine.games.patterns import Patterns, fitted, member_matrix
@@ -24,14 +24,14 @@ def fit_sample(
     sample: Sample, total: float, slots: int, fidelity: float, start: Patterns | None = None
 ) -> Patterns:
     """Rounds of fitting, in which the chosen patterns may gain or lose a player. The result is not rated."""
-    count = len(sample.values)
+    count, variance = len(sample.values), sample.variance
     slopes = 2 * samples.sums_where(sample.present, sample.values - sample.mean) / count
     strong = np.argsort(-np.abs(slopes), kind="stable")[:_STRONG_PLAYERS]
     seeds = [((player,), is_or) for player in strong.tolist() for is_or in (False, True)]
     standing = [((player,), False) for player in range(len(slopes))] + _among(strong, slopes)
     influences = (np.abs(slopes) + _LEAST_INFLUENCE * np.abs(slopes).mean()).clip(min=1e-50)
     chosen, weights = ([], np.zeros(0)) if start is None else (_candidates(start), start.weights)
-    goal = (sample.variance + sample.mean**2, total, (1 - fidelity) * sample.variance)
+    goal = (variance + sample.mean**2, total, (1 - fidelity) * variance)
     errors, last_error = sample.values if start is None else sample.errors(start), np.inf
     for turn in range(_MAX_ROUNDS):
         parents = [*chosen, *seeds, *((players, True) for players, _ in chosen if len(players) == 1)]
@@ -43,7 +43,7 @@ def fit_sample(
         members, ors = _as_arrays(pool)
         holds = samples.applying(sample.present, members, ors)
         correlations = samples.sums_where(holds, sample.values) / count
-        penalties = _penalties(members, influences, weights, min(errors.var(), sample.variance) / count)
+        penalties = _penalties(members, influences, weights, min(errors.var(), variance) / count)
         search = functools.partial(fit, members, ors, holds, correlations, penalties, goal, slots)
         kept, weights, error = search(np.arange(len(chosen)))
         if error >= (1 - _MIN_PROGRESS) * last_error:
@@ -95,13 +95,11 @@ def _grown(sample: Sample, parents: list[Candidate], errors: np.ndarray) -> list
     holds[ors] = ~holds[ors]
     # Rounded errors rank the candidates as well, and their sums are counts of bits.
     levels = np.rint((errors - errors.min()) / (np.ptp(errors) or 1) * 255).astype(np.uint8)
-    gains = samples.splits(
-        holds, sample.present, samples.pack(np.unpackbits(levels[:, None], axis=1).view(bool))
-    )
-    edge = np.partition(gains.ravel(), -min(_GROWN, gains.size))[-min(_GROWN, gains.size)]
-    best = np.flatnonzero((gains >= edge) & (gains > 0))
-    best = best[np.argsort(-gains.ravel()[best], kind="stable")[:_GROWN]]
-    pairs = (divmod(index, gains.shape[1]) for index in best.tolist())
+    bits = samples.pack(np.unpackbits(levels[:, None], axis=1).view(bool))
+    gains = samples.splits(holds, sample.present, bits).ravel()
+    # All are ranked as of one size, with no floor and no factor.
+    best = ranking.top_k(gains, np.zeros(len(gains), np.uint16), np.zeros(1), np.ones(1), _GROWN)
+    pairs = (divmod(index, len(sample.present)) for index in best[np.lexsort((best, -gains[best]))].tolist())
     return [(tuple(sorted((*parents[row][0], player))), parents[row][1]) for row, player in pairs]
 
 

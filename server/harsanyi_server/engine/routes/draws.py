@@ -40,10 +40,9 @@ def by_size(seed: int, uniform: np.ndarray, pairs: int) -> np.ndarray:
             chosen = rng.permutation(np.array(list(itertools.combinations(range(n), size))))
             np.put_along_axis(drawn := np.zeros((len(chosen), n), bool), chosen, True, axis=1)
         else:
-            # The players with the lowest lots. The last bits of a lot break ties.
-            lots = rng.integers(1 << 22, size=(wanted, n), dtype=np.uint32) << 10 | np.arange(
-                n, dtype=np.uint32
-            )
+            # The players with the lowest lots. A lot's last ten bits hold its player, so none are equal.
+            lots = rng.integers(1 << 22, size=(wanted, n), dtype=np.uint32) << 10
+            lots |= np.arange(n, dtype=np.uint32)
             drawn = lots < np.partition(lots, size)[:, size, None]
         lines = np.concatenate([uniform[counts == size], _smaller_halves(drawn)])
         parts.append(lines[list({key: line for line, key in enumerate(keys_of(lines))}.values())[:wanted]])

@@ -14,7 +14,7 @@ from harsanyi.tables.table import Table
 from harsanyi.v1 import settings_pb2 as pb
 from harsanyi.wire.cells import as_number
 from harsanyi.wire.names import quoted
-from harsanyi.wire.rows import cells_of, from_cells, to_row
+from harsanyi.wire.rows import cells_of, from_cells
 from harsanyi.wire.settings import to_settings, word
 from harsanyi_server.engine.data.schema import Record
 from harsanyi_server.engine.explainer import Explainer
@@ -49,7 +49,7 @@ def run_checks(explainer: Explainer) -> None:
         settings = to_settings({"scale": check.scale, "target": check.target})
         scoring, row = explainer.scoring(settings.scale), from_cells(check.row)
         try:
-            tensors = explainer.layouts.for_row(row).read(row).tensors
+            tensors = explainer.layouts.read(row).tensors
         except InputError as error:
             raise ModelError(f"Check {number} in harsanyi.toml no longer fits the columns: {error}") from None
         (score,) = _scores(explainer, tensors, scoring, scoring.target(settings) or 0)
@@ -64,7 +64,7 @@ def compare_scores(explainer: Explainer, table: Table, cells: np.ndarray, seed: 
     rng = np.random.default_rng(seed)
     picked = np.sort(rng.permutation(len(table))[:MAX_COMPARED_ROWS])
     given = np.array([_given_score(cell) for cell in cells[picked].tolist()])
-    records = [explainer.layouts.for_row(row).read(row) for row in map(to_row, table.take(picked))]
+    records = list(map(explainer.layouts.read, table.take(picked)))
     rows = join_rows([record.tensors for record in records])
     tolerances = _SPREAD_SHARE * given.std() + _SCORE_SHARE * np.abs(given)
     reading = max(_readings(explainer, rows), key=lambda r: (np.abs(r.scores - given) <= tolerances).sum())

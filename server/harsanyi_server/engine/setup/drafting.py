@@ -12,7 +12,7 @@ from harsanyi.tables.table import Table
 from harsanyi.v1 import model_pb2 as pb
 from harsanyi.wire.cells import as_text, whole
 from harsanyi.wire.names import Names, choices, listed, quoted
-from harsanyi_server.engine.data.columns import Column
+from harsanyi_server.engine.data.columns import WAYS_TO_GIVE_CODES, Column
 from harsanyi_server.engine.data.layouts import Layouts, shapes_for
 from harsanyi_server.engine.data.schema import Schema, default_names
 from harsanyi_server.engine.setup.config import ColumnConfig, Config
@@ -132,8 +132,7 @@ def _check_pandas_codes(column: Column, categories: Collection[Any]) -> None:
     ):
         raise SettingsError(
             f"Column {quoted(column.name)} is a categorical of {listed(categories)}, so the model may take "
-            "either those numbers or their codes. Give what it takes for each: as `categories = { value = code }` "
-            "in harsanyi.toml, with `init --from-lightgbm`, or with `load(categories=...)`."
+            f"either those numbers or their codes. Give what it takes for each: {WAYS_TO_GIVE_CODES}."
         )
 
 

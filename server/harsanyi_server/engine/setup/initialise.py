@@ -14,7 +14,7 @@ from harsanyi.tables.reference import align
 from harsanyi.tables.table import Table
 from harsanyi.v1.settings_pb2 import Settings
 from harsanyi.wire.cells import whole
-from harsanyi.wire.rows import cells_of, to_row
+from harsanyi.wire.rows import cells_of
 from harsanyi.wire.settings import to_options
 from harsanyi_server.engine.data.columns import MissingCodesError
 from harsanyi_server.engine.explainer import Explainer
@@ -93,5 +93,5 @@ def initialise(
 
 def _sample(explainer: Explainer, table: Table, size: int, seed: int) -> list[list[object]]:
     picked = table.take(np.sort(np.random.default_rng(seed).permutation(len(table))[:size]))
-    messages = (explainer.layouts.for_row(row).read(row).message for row in map(to_row, picked))
+    messages = (explainer.layouts.read(row).message for row in picked)
     return [[math.nan if cell is None else whole(cell) for cell in cells_of(message)] for message in messages]
